@@ -1,0 +1,1 @@
+"""Writing and checking recipes: new, match, lint and test."""

@@ -1,0 +1,1 @@
+"""ONNX in and out, shapes, folding and the networkx view."""

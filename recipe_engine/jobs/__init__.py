@@ -1,0 +1,1 @@
+"""The public functions behind the commands, one job a file."""

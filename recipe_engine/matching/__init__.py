@@ -1,0 +1,1 @@
+"""Finding patterns in a graph, and the nearest misses."""

@@ -1,0 +1,1 @@
+"""The verbs that recipes use, and the interpreter that runs them."""

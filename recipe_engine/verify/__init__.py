@@ -1,0 +1,1 @@
+"""Reference runs and comparisons of a result with its source."""

@@ -1,0 +1,47 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from recipe_engine.cli.main import main
+from tools.models import packing
+
+from .support import MODELS
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the `recipe` command in this process."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def export(tmp_path_factory):
+    """The path of a real export from tests/models, by name."""
+    folder = tmp_path_factory.mktemp("exports")
+
+    def unpack(name):
+        path = folder / f"{name}.onnx"
+        if not path.exists():
+            packing.unpack(MODELS / f"{name}.onnx.xz", path)
+        return path
+
+    return unpack
