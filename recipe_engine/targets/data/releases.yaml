@@ -1,0 +1,72 @@
+# The TensorRT releases, and what changed between them. Ranges are read by specs.py.
+# Sources: onnx/onnx-tensorrt's release branches, NVIDIA/TensorRT's tags, OE4T/meta-tegra for JetPack.
+
+# Each series with the highest opset that it documents. 10.1 to 10.15 document none that we could read.
+series:
+  "6.0": 10
+  "7.0": 11
+  "7.1": 11
+  "7.2": 13
+  "8.0": 13
+  "8.2": 13
+  "8.4": 17
+  "8.5": 17
+  "8.6": 17
+  "9.0": 19
+  "9.1": 19
+  "9.2": 19
+  "9.3": 19
+  "10.0": 20
+  "10.1": 20
+  "10.2": 20
+  "10.3": 20
+  "10.4": 20
+  "10.5": 20
+  "10.6": 20
+  "10.7": 20
+  "10.8": 20
+  "10.9": 20
+  "10.10": 20
+  "10.11": 20
+  "10.12": 20
+  "10.13": 20
+  "10.14": 20
+  "10.15": 20
+  "10.16": 24
+  "11.0": 24
+  "11.1": 24
+  "11.2": 24
+  "11.3": 24
+  "11.4": 24
+  "11.5": 25
+
+# The rows of `recipe targets`: the series that a JetPack ships or that changed what we write.
+listed: ["6.0", "7.0", "7.1", "7.2", "8.0", "8.2", "8.4", "8.5", "8.6", "9.0", "10.0", "10.3", "10.7", "10.13",
+         "10.16", "11.0", "11.5"]
+
+# TensorRT-RTX 1.7 has the API of this release.
+rtx: "11.1"
+
+# In each table the first range that fits gives the value.
+properties:
+  min_opset: {"<10": 7, "*": 9}
+  uint8_input: {"<8.5": false, "*": true}
+  native_instance_norm: {"<10": false, "*": true}  # 8.6 has it behind a parser flag
+  strongly_typed: {"<11": false, "*": true}
+  max_top_k: {"<=8.2": 1024, "*": 3840}  # headers to 8.2 give both figures
+  max_volume: {"<=8.0": 1073741823, "<=10.10": 2147483647, "*": null}
+
+# Each JetPack series lists [first patch release, TensorRT, Python].
+jetpacks:
+  "4.3": [[0, "6.0.1", "3.6"]]
+  "4.4": [[0, "7.1.3", "3.6"]]
+  "4.5": [[0, "7.1.3", "3.6"]]
+  "4.6": [[0, "8.0.1", "3.6"], [1, "8.2.1", "3.6"]]
+  "5.0": [[0, "8.4.1", "3.8"]]
+  "5.1": [[0, "8.5.2", "3.8"]]
+  "6.0": [[0, "8.6.2", "3.10"]]
+  "6.1": [[0, "10.3.0", "3.10"]]
+  "6.2": [[0, "10.3.0", "3.10"]]
+  "7.0": [[0, "10.13.3", "3.12"]]
+  "7.1": [[0, "10.13.3", "3.12"]]
+  "7.2": [[0, "10.16.2", "3.12"]]

@@ -1,0 +1,30 @@
+"""The YAML files in data/, read once each."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@cache
+def table(name: str) -> Any:
+    return yaml.load((Path(__file__).parent / "data" / f"{name}.yaml").read_bytes(), Loader=_LOADER)
+
+
+@cache
+def operator_releases() -> dict[str, str]:
+    """The range of releases that imports each operator."""
+    return {op: spec for spec, ops in table("operators").items() for op in ops}
+
+
+@cache
+def plugin_releases() -> dict[str, str]:
+    """The range of releases that registers each of NVIDIA's plugins."""
+    plugins = table("plugins")
+    others = {name: spec for spec, names in plugins["others"].items() for name in names}
+    return {name: contract["releases"] for name, contract in plugins["contracts"].items()} | others
