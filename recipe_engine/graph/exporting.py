@@ -1,0 +1,109 @@
+"""From the editable model back to ONNX's protobuf."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+
+from recipe_engine.graph.edit import ancestry
+from recipe_engine.graph.importing import STANDARD_DOMAINS
+from recipe_engine.graph.ir import Graph, Model, Node, Tensor
+
+
+def export_model(model: Model) -> onnx.ModelProto:
+    return export_region(model, model.graph.inputs, model.graph.outputs)
+
+
+def export_region(model: Model, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> onnx.ModelProto:
+    """The part of the model that computes `outputs` from `inputs`, as a model of its own."""
+    nodes, _ = ancestry(model.graph, outputs, stop=inputs)
+    region = Graph(model.graph.name, nodes, list(inputs), list(outputs))
+    proto = onnx.ModelProto()
+    proto.CopyFrom(model.shell)
+    constants: dict[Tensor, None] = {}
+    _write_graph(proto.graph, region, constants, is_body=False)
+    for constant in constants:
+        write_constant(proto.graph.initializer.add(), constant)
+
+    versions = {entry.domain: entry.version for entry in proto.opset_import if entry.domain not in STANDARD_DOMAINS}
+    del proto.opset_import[:]
+    proto.opset_import.add(domain="", version=model.opset)
+    for domain in sorted({node.domain for node in region.all_nodes()} - {""}):
+        proto.opset_import.add(domain=domain, version=versions.get(domain, 1))
+    proto.ir_version = ir_version_for(model.opset)
+    return proto
+
+
+def ir_version_for(opset: int) -> int:
+    """The oldest that holds the opset, since old parsers refuse newer ones. Before 4, weights had to be inputs."""
+    return max(4, onnx.helper.find_min_ir_version_for([onnx.helper.make_opsetid("", opset)]))
+
+
+def write_constant(proto: onnx.TensorProto, tensor: Tensor) -> None:
+    stored = tensor.stored
+    proto.CopyFrom(stored if isinstance(stored, onnx.TensorProto) else onnx.numpy_helper.from_array(tensor.value))
+    proto.name = tensor.name
+
+
+def type_of(tensor: Tensor) -> onnx.TypeProto:
+    if tensor.dtype is None:
+        return tensor.container_type or onnx.TypeProto()
+    return onnx.helper.make_tensor_type_proto(onnx.helper.np_dtype_to_tensor_dtype(tensor.dtype), tensor.shape)
+
+
+def attribute_proto(name: str, value: Any) -> onnx.AttributeProto:
+    if isinstance(value, onnx.AttributeProto):
+        return value
+    if isinstance(value, np.ndarray):
+        value = onnx.numpy_helper.from_array(value)
+    return onnx.helper.make_attribute(name, value, attr_type=onnx.AttributeProto.INTS if value == [] else None)
+
+
+def _write_graph(proto: onnx.GraphProto, graph: Graph, constants: dict[Tensor, None], *, is_body: bool) -> None:
+    proto.name = graph.name
+    for tensor in graph.inputs:
+        _declare(proto.input.add(), tensor.name, tensor)
+    ends = set(graph.outputs)
+    for node in graph.nodes:
+        _write_node(proto.node.add(), node, constants)
+        for tensor in node.outputs:
+            if tensor.name and tensor.dtype is not None and tensor not in ends:
+                _declare(proto.value_info.add(), tensor.name, tensor)
+    for index, tensor in enumerate(graph.outputs):
+        name = tensor.name
+        if tensor.is_constant:
+            constants[tensor] = None
+        is_own = tensor.producer is not None and tensor.producer.owner is graph
+        if is_body and (not is_own or tensor in graph.outputs[:index]):
+            # A body's outputs must be distinct values of its own.
+            name = f"{tensor.name}/{graph.name}/output_{index}"
+            proto.node.add(op_type="Identity", name=name, input=[tensor.name], output=[name])
+        _declare(proto.output.add(), name, tensor)
+
+
+def _declare(proto: onnx.ValueInfoProto, name: str, tensor: Tensor) -> None:
+    proto.name = name
+    if tensor.dtype is not None or tensor.container_type:
+        proto.type.CopyFrom(type_of(tensor))
+
+
+def _write_node(proto: onnx.NodeProto, node: Node, constants: dict[Tensor, None]) -> None:
+    proto.op_type, proto.name = node.op, node.name
+    if node.domain:
+        proto.domain = node.domain
+    proto.input.extend(tensor.name for tensor in node.inputs)
+    proto.output.extend(tensor.name for tensor in node.outputs)
+    constants.update((tensor, None) for tensor in node.inputs if tensor.is_constant)
+    for name, value in sorted(node.attrs.items()):
+        if isinstance(value, Graph):
+            attribute = proto.attribute.add(name=name, type=onnx.AttributeProto.GRAPH)
+            _write_graph(attribute.g, value, constants, is_body=True)
+        else:
+            proto.attribute.append(attribute_proto(name, value))
+    if node.origin is not None:
+        if node.origin.doc_string:
+            proto.doc_string = node.origin.doc_string
+        proto.metadata_props.extend(node.origin.metadata_props)

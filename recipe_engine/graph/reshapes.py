@@ -1,0 +1,105 @@
+"""One spelling for moving data: each chain of Squeezes, whole Slices, Transposes and the like becomes
+at most one Transpose and one Reshape. Only static shapes are touched.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.edit import redefine, tidy
+from recipe_engine.graph.ir import Model, Node, Tensor
+from recipe_engine.graph.operands import read_operands
+
+_RESHAPES = {"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity"}
+_RESHAPES_IF_WHOLE = {"Expand", "Tile", "Split"}
+_RESHAPES_IF_ALONE = {"Concat", "Max", "Min", "Sum", "Mean"}
+
+
+@dataclass(frozen=True)
+class _Moved:
+    """A tensor holds `base`'s elements, with base's axes longer than 1 in this order."""
+
+    base: Tensor
+    order: tuple[int, ...]
+
+    @classmethod
+    def unmoved(cls, tensor: Tensor) -> _Moved:
+        return cls(tensor, _long_axes(tensor))
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(self.base.dims[axis] for axis in self.order)
+
+
+def merge_reshapes(model: Model) -> None:
+    moves: dict[Tensor, _Moved] = {}
+    for node in list(model.graph.all_nodes()):
+        if node.domain or len(node.outputs) != 1 or not node.inputs:
+            continue
+        source, result = node.inputs[0], node.outputs[0]
+        if not (source.is_static and result.is_static and source.size == result.size > 0):
+            continue
+        moved = moves.get(source) or _Moved.unmoved(source)
+        if node.op == "Transpose":
+            moved = _transposed(moved, source, node.attrs.get("perm") or range(len(source.dims))[::-1])
+        elif not _keeps_order(node, model.opset):
+            continue
+        _respell(model, node, moved)
+        if not result.is_cut:
+            moves[result] = moved
+    tidy(model)
+
+
+def _long_axes(tensor: Tensor) -> tuple[int, ...]:
+    return tuple(axis for axis, size in enumerate(tensor.dims) if size != 1)
+
+
+def _keeps_order(node: Node, opset: int) -> bool:
+    if node.op in _RESHAPES or node.op in _RESHAPES_IF_WHOLE:
+        return True
+    if node.op in _RESHAPES_IF_ALONE:
+        return len(node.inputs) == 1
+    operands = read_operands(node, opset)
+    if node.op == "Slice":
+        steps = operands.get("steps")
+        return steps is None or (steps.is_constant and bool(np.all(steps.value == 1)))
+    if node.op == "Gather" and operands["indices"].is_constant:
+        length = node.inputs[0].dims[operands.get("axis", 0)]
+        return np.array_equal(operands["indices"].value.ravel() % length, np.arange(length))
+    return False
+
+
+def _transposed(moved: _Moved, source: Tensor, perm: range | list[int]) -> _Moved:
+    long = _long_axes(source)
+    wanted = [long.index(axis) for axis in perm if axis in long]
+    if wanted == sorted(wanted):
+        return moved
+    if moved.sizes != tuple(source.dims[axis] for axis in long):  # a real Reshape came between
+        moved = _Moved.unmoved(source)
+    return _Moved(moved.base, tuple(moved.order[index] for index in wanted))
+
+
+def _respell(model: Model, node: Node, moved: _Moved) -> None:
+    base, result = moved.base, node.outputs[0]
+    is_sorted = list(moved.order) == sorted(moved.order)
+    if base is node.inputs[0] and node.op == ("Reshape" if is_sorted else "Transpose"):
+        if node.op == "Transpose" or (base.shape != result.shape and _says_shape(node)):
+            return
+    ops = Builder(model, node.name, node.owner, keep_fp32=node.keeps_fp32)
+    value = base if is_sorted else ops.Transpose(base, perm=_permutation(moved, result))
+    redefine(model, node.owner, result, ops.reshape(value, *result.dims))
+
+
+def _says_shape(reshape: Node) -> bool:
+    return reshape.inputs[1].is_constant and tuple(reshape.inputs[1].value) == reshape.outputs[0].shape
+
+
+def _permutation(moved: _Moved, result: Tensor) -> list[int]:
+    """Put the axes of length 1 where the result has them if that saves the Reshape, else leave them."""
+    dims = moved.base.dims
+    fits = len(dims) == len(result.dims) and moved.sizes == tuple(size for size in result.dims if size != 1)
+    long, short = iter(moved.order), (axis for axis, size in enumerate(dims) if size == 1)
+    return [next(short if size == 1 else long) for size in (result.dims if fits else dims)]

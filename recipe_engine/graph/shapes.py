@@ -1,0 +1,112 @@
+"""The types and shapes of one node's outputs, from those of its inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import onnx
+
+from recipe_engine.graph.exporting import attribute_proto, ir_version_for, type_of
+from recipe_engine.graph.importing import read_type
+from recipe_engine.graph.ir import Node, Tensor
+from recipe_engine.graph.operands import read_operands, schema_of
+
+_LARGEST_SHAPE_OPERAND = 256
+_CACHE_SIZE = 20_000
+_inferred: dict[Hashable, list[Tensor]] = {}
+
+
+class ShapeError(Exception):
+    """A node's inputs do not fit it."""
+
+
+def attributes_key(node: Node) -> Hashable:
+    return tuple((name, _hashable(value)) for name, value in node.attrs.items())
+
+
+def _hashable(value: Any) -> Hashable:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, onnx.AttributeProto):
+        return value.SerializeToString()
+    return tuple(value) if isinstance(value, list) else value  # type: ignore[no-any-return]
+
+
+def lone_node(node: Node) -> onnx.NodeProto:
+    """The node with its inputs named i0, i1, ... and its outputs o0, o1, ..."""
+    inputs = [f"i{index}" if tensor.name else "" for index, tensor in enumerate(node.inputs)]
+    outputs = [f"o{index}" if tensor.name else "" for index, tensor in enumerate(node.outputs)]
+    attributes = [attribute_proto(name, value) for name, value in node.attrs.items()]
+    return onnx.NodeProto(op_type=node.op, input=inputs, output=outputs, attribute=attributes)
+
+
+def infer_shapes(node: Node, opset: int) -> None:
+    """Fill in the outputs of a standard node without bodies. What cannot be known stays as it is."""
+    if node.domain or schema_of(node.op, opset) is None:
+        return
+    if any(tensor.name and tensor.dtype is None and not tensor.container_type for tensor in node.inputs):
+        return
+    if any(tensor.container_type for tensor in node.inputs):
+        results = _ask_onnx(node, opset)
+    else:
+        # Exports repeat the same few nodes for each class and level.
+        key = (node.op, opset, attributes_key(node), len(node.outputs), *map(_input_key, node.inputs))
+        if key not in _inferred:
+            if len(_inferred) > _CACHE_SIZE:
+                _inferred.clear()
+            _inferred[key] = _ask_onnx(node, opset)
+        results = _inferred[key]
+    for tensor, result in zip(node.outputs, results, strict=True):
+        if result.dtype is not None or result.container_type:
+            tensor.dtype, tensor.shape, tensor.container_type = result.dtype, result.shape, result.container_type
+
+
+def _is_small(tensor: Tensor) -> bool:
+    return tensor.is_constant and tensor.size <= _LARGEST_SHAPE_OPERAND
+
+
+def _input_key(tensor: Tensor) -> Hashable:
+    return tensor.dtype and tensor.dtype.str, tensor.shape, tensor.value.tobytes() if _is_small(tensor) else None
+
+
+def _ask_onnx(node: Node, opset: int) -> list[Tensor]:
+    proto = lone_node(node)
+    named = [(name, tensor) for name, tensor in zip(proto.input, node.inputs, strict=True) if name]
+    types = {"": onnx.TypeProto(), **{name: type_of(tensor) for name, tensor in named}}
+    values = {name: onnx.numpy_helper.from_array(tensor.value) for name, tensor in named if _is_small(tensor)}
+    schema = schema_of(node.op, opset)
+    assert schema
+    try:
+        found = onnx.shape_inference.infer_node_outputs(
+            schema, proto, types, values, None, [onnx.helper.make_opsetid("", opset)], ir_version_for(opset)
+        )
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError) as error:
+        raise ShapeError(f"{node} does not fit its inputs: {str(error).splitlines()[0]}") from None
+    results = [Tensor(name) for name in proto.output]
+    for result in results:
+        if result.name in found:
+            read_type(result, found[result.name])
+        if result.shape:
+            result.shape = tuple(None if str(size).startswith("unk__") else size for size in result.shape)
+    _mend(node, opset, results[0])
+    return results
+
+
+def _mend(node: Node, opset: int, result: Tensor) -> None:
+    """Where onnx's inference is silent or differs from the runtimes."""
+    source = node.inputs[0] if node.inputs else result
+    if result.dtype is None and node.op in ("GreaterOrEqual", "LessOrEqual"):
+        result.dtype = np.dtype(bool)
+        if all(tensor.is_static for tensor in node.inputs):
+            result.shape = np.broadcast_shapes(*(tensor.dims for tensor in node.inputs))
+    elif result.dtype is None and node.op in ("GroupNormalization", "MeanVarianceNormalization"):
+        result.dtype, result.shape = source.dtype, source.shape
+    elif node.op == "Reshape" and source.is_static and result.is_static and source.size != result.size:
+        raise ShapeError(f"{node} cannot turn {list(source.dims)} into {list(result.dims)}")
+    elif node.op in ("Resize", "Upsample") and source.is_static:
+        scales = read_operands(node, opset).get("scales")
+        if isinstance(scales, Tensor) and scales.is_constant and scales.shape == (len(source.dims),):
+            # The runtimes multiply in float32, where 576 x (300 / 576) is 300; onnx gets 299.
+            result.shape = tuple(int(size) for size in np.array(source.dims, np.float32) * scales.value)
