@@ -2,27 +2,107 @@
 
 from __future__ import annotations
 
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
 
 from recipe_engine.errors import InputError
-from recipe_engine.files import PathLike, write_bytes
+from recipe_engine.files import PathLike, read_bytes, staged, unreadable
+from recipe_engine.graph import io_external, io_formats
+from recipe_engine.graph.io_contents import check_tensors, repair_and_check
+from recipe_engine.graph.io_formats import looks_like_engine
+
+__all__ = ["is_large", "load_model", "looks_like_engine", "save_model", "serialised", "staged_model"]
+
+LARGEST_FILE = 2**31 - 1  # protobuf's limit for one message
+LARGEST_INLINE_WEIGHTS = LARGEST_FILE - (128 << 20)  # leaves room for the graph
 
 
 def load_model(path: PathLike) -> onnx.ModelProto:
-    """The model with all of its weights in memory."""
+    """The model with all of its weights in memory. Anything else is refused with its cause."""
     try:
-        model = onnx.load(Path(path), format="protobuf")
-    except OSError as error:
-        raise InputError(f"cannot read the model {path}: {error.strerror}", help="check the path") from None
-    except DecodeError:
-        raise InputError(f"{path} is not an ONNX model", help="export the model to ONNX first") from None
-    if not model.HasField("graph"):
-        raise InputError(f"{path} is not an ONNX model", help="export the model to ONNX first")
+        model = _parse(Path(path))
+        repair_and_check(model, path)
+        io_external.load_weights(model, Path(path))
+        check_tensors(model, path)
+    except MemoryError:
+        raise _too_large_for_memory(path) from None
     return model
 
 
+def _parse(path: Path) -> onnx.ModelProto:
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            raise io_formats.folder_error(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path} is a device or a pipe, not an ONNX model", help="save the model to a file")
+        io_formats.refuse_other_formats(path)
+    except (OSError, ValueError) as error:
+        raise unreadable(path, "model", error) from None
+    if status.st_size > LARGEST_FILE:
+        raise InputError(
+            f"{path} is not an ONNX model: it is larger than the 2 GB that one ONNX file can hold",
+            help="export the model with external data, and give the small .onnx file",
+        )
+    data = read_bytes(path, "model")
+    try:
+        model = onnx.ModelProto.FromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        raise io_formats.undecodable_error(path, data) from None
+    if not model.HasField("graph"):
+        raise io_formats.undecodable_error(path, data)
+    return model
+
+
+def _too_large_for_memory(path: PathLike) -> InputError:
+    return InputError(f"the model {path} does not fit in memory", help="loading needs up to twice the model's size")
+
+
+def is_large(model: onnx.ModelProto) -> bool:
+    """Whether the model is too large for one file, and so for `SerializeToString` and onnx's own functions."""
+    return io_external.weight_bytes(model) > LARGEST_INLINE_WEIGHTS
+
+
+@contextmanager
+def staged_model(model: onnx.ModelProto, path: PathLike) -> Iterator[Path]:
+    """Yield a complete scratch copy of the model, which becomes `path` if the block succeeds.
+
+    A large model's weights go to a file beside it that is named after its contents. An earlier model
+    at `path` thus keeps its own weights, and replacing the .onnx file switches both at once.
+    """
+    new_weights = None
+    try:
+        with staged(path) as scratch:
+            if is_large(model):
+                model, new_weights = io_external.save_weights(model, scratch.parent, Path(path).name)
+            scratch.write_bytes(model.SerializeToString(deterministic=True))
+            yield scratch
+        new_weights = None
+    finally:
+        if new_weights:
+            new_weights.unlink(missing_ok=True)
+
+
 def save_model(model: onnx.ModelProto, path: PathLike) -> None:
-    write_bytes(path, model.SerializeToString(deterministic=True))
+    """Write the model whole or not at all. The same model gives the same bytes."""
+    with staged_model(model, path):
+        pass
+
+
+@contextmanager
+def serialised(model: onnx.ModelProto) -> Iterator[bytes | str]:
+    """What `onnxruntime.InferenceSession` takes: the model's bytes, or for a large model a temporary file's path."""
+    if not is_large(model):
+        yield model.SerializeToString()
+        return
+    with tempfile.TemporaryDirectory(prefix="recipe-") as folder:
+        path = Path(folder, "model.onnx")
+        save_model(model, path)
+        yield str(path)
