@@ -32,7 +32,8 @@ def load_model(path: PathLike) -> onnx.ModelProto:
         io_external.load_weights(model, Path(path))
         check_tensors(model, path)
     except MemoryError:
-        raise _too_large_for_memory(path) from None
+        advice = "loading needs up to twice the model's size"
+        raise InputError(f"the model {path} does not fit in memory", help=advice) from None
     return model
 
 
@@ -61,10 +62,6 @@ def _parse(path: Path) -> onnx.ModelProto:
     return model
 
 
-def _too_large_for_memory(path: PathLike) -> InputError:
-    return InputError(f"the model {path} does not fit in memory", help="loading needs up to twice the model's size")
-
-
 def is_large(model: onnx.ModelProto) -> bool:
     """Whether the model is too large for one file, and so for `SerializeToString` and onnx's own functions."""
     return io_external.weight_bytes(model) > LARGEST_INLINE_WEIGHTS
@@ -77,17 +74,17 @@ def staged_model(model: onnx.ModelProto, path: PathLike) -> Iterator[Path]:
     A large model's weights go to a file beside it that is named after its contents. An earlier model
     at `path` thus keeps its own weights, and replacing the .onnx file switches both at once.
     """
-    new_weights = None
-    try:
-        with staged(path) as scratch:
-            if is_large(model):
-                model, new_weights = io_external.save_weights(model, scratch.parent, Path(path).name)
+    with staged(path) as scratch:
+        new_weights = None
+        if is_large(model):
+            model, new_weights = io_external.save_weights(model, scratch.parent, Path(path).name)
+        try:
             scratch.write_bytes(model.SerializeToString(deterministic=True))
             yield scratch
-        new_weights = None
-    finally:
-        if new_weights:
-            new_weights.unlink(missing_ok=True)
+        except BaseException:
+            if new_weights:
+                new_weights.unlink(missing_ok=True)
+            raise
 
 
 def save_model(model: onnx.ModelProto, path: PathLike) -> None:

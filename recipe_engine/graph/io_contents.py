@@ -13,7 +13,6 @@ from onnx import TensorProto
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 
-_STANDARD_DOMAINS = ("", "ai.onnx")
 _PACKED_BITS = {"INT4": 4, "UINT4": 4, "FLOAT4E2M1": 4, "INT2": 2, "UINT2": 2}
 _TENSOR_FIELDS = {
     onnx.ModelProto: ("graph", "functions"),
@@ -74,16 +73,27 @@ def repair_and_check(model: onnx.ModelProto, path: PathLike) -> None:
         _escape_bad_text(message)
         if isinstance(message, onnx.NodeProto | onnx.OperatorSetIdProto) and message.domain == "ai.onnx":
             message.domain = ""
-        if isinstance(message, onnx.NodeProto) and message.domain in _STANDARD_DOMAINS:
+        if isinstance(message, onnx.NodeProto) and not message.domain:
             uses_standard_ops = True
+            _check_text_attributes(message, path)
     if not model.graph.output:
         raise InputError(f"the model {path} has no outputs", help="export it again, and name its outputs")
     imports = [*model.opset_import, *(entry for function in model.functions for entry in function.opset_import)]
-    if uses_standard_ops and not any(entry.domain in _STANDARD_DOMAINS and entry.version > 0 for entry in imports):
+    if uses_standard_ops and not any(not entry.domain and entry.version > 0 for entry in imports):
         raise InputError(
             f"the model {path} does not say which opset it uses, so its operators have no meaning",
             help="if it was cut short, copy it again; if a script wrote it, pass `opset_imports` to `make_model`",
         )
+
+
+def _check_text_attributes(node: onnx.NodeProto, path: PathLike) -> None:
+    """A plugin may keep binary data in a string, but a standard operator never does."""
+    for attribute in node.attribute:
+        try:
+            b"".join([attribute.s, *attribute.strings]).decode()
+        except UnicodeDecodeError:
+            if onnx.defs.has(node.op_type):
+                raise damaged(path, f"the attribute {attribute.name} of a {node.op_type} node is not text") from None
 
 
 @cache

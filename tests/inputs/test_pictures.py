@@ -1,0 +1,150 @@
+import io
+import random
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from recipe_engine.errors import InputError
+from recipe_engine.metadata import Feed
+from recipe_engine.pictures import find_pictures, load_picture, to_input
+
+RGB = np.random.RandomState(0).randint(0, 256, (6, 8, 3), np.uint8)
+GREY = RGB[..., 0]
+
+
+def saved(tmp_path, image, suffix, **options):
+    path = tmp_path / f"été à Paris.{suffix}"
+    image.save(path, **options)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"),
+    [("RGB", "png"), ("RGB", "BMP"), ("RGB", "ppm"), ("RGBA", "png"), ("CMYK", "tif"), ("P", "png"), ("P", "gif")],
+)
+def test_colour_modes(tmp_path, mode, suffix):
+    image = Image.fromarray(RGB).convert(mode, palette=Image.Palette.ADAPTIVE)
+    np.testing.assert_array_equal(load_picture(saved(tmp_path, image, suffix)), RGB)
+
+
+def test_a_cmyk_jpeg_is_not_inverted(tmp_path):
+    picture = load_picture(saved(tmp_path, Image.new("RGB", (8, 8), (200, 40, 90)).convert("CMYK"), "jpg"))
+    np.testing.assert_allclose(picture[0, 0], [200, 40, 90], atol=2)
+
+
+@pytest.mark.parametrize(
+    ("values", "suffix"),
+    [
+        (GREY, "png"),
+        (GREY.astype(np.uint16) * 257, "png"),
+        (GREY.astype(np.uint16) * 257, "pgm"),
+        ((GREY.astype(np.uint16) * 257).astype(">u2"), "tif"),
+        (GREY.astype(np.int32), "tif"),
+        (GREY.astype(np.float32), "tif"),
+        (GREY.astype(np.float32) / 255, "tif"),
+    ],
+)
+def test_grey_of_any_depth(tmp_path, values, suffix):
+    picture = load_picture(saved(tmp_path, Image.fromarray(values), suffix))
+    assert picture.dtype == np.uint8
+    np.testing.assert_array_equal(picture, np.dstack([GREY] * 3))
+
+
+def test_floats_beyond_any_usual_range(tmp_path):
+    values = np.array([[np.nan, np.inf, -5, 2e5, 1e6]], np.float32)
+    assert load_picture(saved(tmp_path, Image.fromarray(values), "tif"))[0, :, 0].tolist() == [0, 0, 0, 51, 255]
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_transparent_parts_are_white(tmp_path, mode):
+    image = Image.fromarray(np.array([[[0, 0, 0, 0], [0, 0, 0, 255]]], np.uint8)).convert(mode)
+    assert load_picture(saved(tmp_path, image, "png")).tolist() == [[[255, 255, 255], [0, 0, 0]]]
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_rotation(tmp_path, suffix, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = Image.fromarray(load_picture(saved(tmp_path, Image.fromarray(RGB), suffix)))
+    stored.getexif()[0x0112] = orientation
+    picture = load_picture(saved(tmp_path, Image.fromarray(RGB), suffix, exif=exif))
+    assert picture.shape == ((8, 6, 3) if orientation > 4 else (6, 8, 3))
+    np.testing.assert_array_equal(picture, ImageOps.exif_transpose(stored))
+
+
+def test_damaged_exif_is_ignored(tmp_path):
+    path = saved(tmp_path, Image.fromarray(RGB), "png", exif=b"Exif\0\0garbage!")
+    np.testing.assert_array_equal(load_picture(path), RGB)
+
+
+def encoded(kind):
+    stream = io.BytesIO()
+    Image.fromarray(RGB).resize((64, 48)).save(stream, kind)
+    return stream.getvalue()
+
+
+def png_claiming(width, height):
+    data = encoded("PNG")
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+NEAR_MISSES = {
+    "empty": (b"", "is empty"),
+    "text": (b"hello", "format is unknown"),
+    "postscript": (encoded("EPS"), "format is unknown"),
+    "lfs": (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+    "heic": (b"\0\0\0\x18ftypheic" + bytes(20), "HEIC"),
+    "cut jpeg": (encoded("JPEG")[:-200], "truncated"),
+    "cut png": (encoded("PNG")[:-200], "truncated"),
+    "just too large": (png_claiming(16000, 8001), "128 megapixels"),
+    "bomb": (png_claiming(100_000, 100_000), "128 megapixels"),
+}
+
+
+@pytest.mark.parametrize("case", NEAR_MISSES)
+def test_near_misses(tmp_path, case):
+    data, said = NEAR_MISSES[case]
+    (tmp_path / "photo.jpg").write_bytes(data)
+    with pytest.raises(InputError, match=said):
+        load_picture(tmp_path / "photo.jpg")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "BMP", "GIF", "WEBP"])
+def test_damage_gives_a_picture_or_our_error(tmp_path, kind):
+    chance, refused = random.Random(0), 0
+    for _ in range(40):
+        data = bytearray(encoded(kind))
+        data[chance.randrange(60)] = chance.randrange(256)
+        (tmp_path / "photo").write_bytes(data)
+        try:
+            assert load_picture(tmp_path / "photo").shape[2] == 3
+        except InputError:
+            refused += 1
+    assert refused
+
+
+def test_a_folder_gives_only_its_pictures(tmp_path):
+    for name in ["b é.JPG", "a.png", "._a.png", "notes.txt", "paper.pdf", "weights.h5", "Thumbs.db"]:
+        (tmp_path / name).touch()
+    (tmp_path / "folder.jpg").mkdir()
+    assert [path.name for path in find_pictures([tmp_path, "given.bin"])] == ["a.png", "b é.JPG", "given.bin"]
+
+
+def test_a_folder_of_folders_names_one(tmp_path):
+    (tmp_path / "val").mkdir()
+    with pytest.raises(InputError, match=r"(?s)no pictures.*such as .*val"):
+        find_pictures([tmp_path])
+
+
+def test_a_picture_is_fed_as_the_model_says():
+    picture = np.full((5, 7, 3), [10, 20, 30], np.uint8)
+    feed = Feed("x", "float32", [1, 3, 2, 4], "nchw", "bgr", 0.1, [1, 1, 0], [2, 1, 1])
+    values = to_input(picture, feed)
+    assert (values.shape, values.dtype) == ((3, 2, 4), np.float32)
+    np.testing.assert_allclose(values[:, 0, 0], [1, 1, 1])
+    assert to_input(picture, Feed("x", "uint8", [1, 1, 1], "hwc", "grey")).tolist() == [[[18]]]
