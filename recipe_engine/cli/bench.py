@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recipe_engine.cli.build_options import PluginsOption
+from recipe_engine.cli.console import JsonFlag, print_json, say
+
+
+def command(
+    engine: Annotated[Path, typer.Argument(metavar="ENGINE", help="A TensorRT engine.")],
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A picture, or a folder to fill the batch from. Default: noise.")
+    ] = None,
+    batch: Annotated[int | None, typer.Option(metavar="N", help="Default: the batch that it was tuned for.")] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="How many runs to time.")] = 200,
+    layers: Annotated[bool, typer.Option("--layers", help="Also time each layer.")] = False,
+    plugins: PluginsOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure an engine's latency and throughput."""
+    from recipe_engine.jobs.bench import bench
+
+    result = bench(engine, images=images, batch=batch, runs=runs, layers=layers, plugins=plugins or (), progress=say)
+    for note in result.notes:
+        say(f"note: {note}")
+    if as_json:
+        print_json(result.to_json())
+        return
+    print(f"{result.engine}: batch {result.batch}, {result.runs} runs, {result.gpu}, {result.tensorrt}")
+    print(f"{'':12}{'median':>12}{'p99':>12}{'items/s':>12}")
+    for label, timing in (("plain", result.plain), ("CUDA graph", result.cuda_graph)):
+        if timing:
+            print(f"{label:12}{timing.median_ms:9.3f} ms{timing.p99_ms:9.3f} ms{timing.throughput:12.1f}")
+    print("GPU time between CUDA events; copies to and from the device are not counted.")
+    if result.layers:
+        print("\nMean time by layer, slowest first. Profiling adds to each.")
+    for layer in sorted(result.layers, key=lambda layer: -layer.mean_ms):
+        print(f"{layer.mean_ms:9.4f} ms  {layer.name}")

@@ -1,0 +1,151 @@
+"""Measure an engine's latency and throughput on the GPU."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recipe_engine.errors import InputError
+from recipe_engine.files import PathLike
+from recipe_engine.metadata import Feed
+from recipe_engine.pictures import find_pictures, load_picture, to_input
+from recipe_engine.runtime.feeding import picture_feed
+from recipe_engine.runtime.runner import Engine
+from recipe_engine.runtime.tensors import Array, Shape, Tensor, fit_feeds
+
+MAX_RUNS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Timing:
+    median_ms: float
+    p99_ms: float
+    throughput: float  # items a second, with the runs back to back
+
+
+@dataclass(frozen=True)
+class LayerTime:
+    name: str
+    mean_ms: float
+
+
+@dataclass(frozen=True)
+class BenchResult:
+    """GPU time between CUDA events. Copies to and from the device are not in it."""
+
+    engine: Path
+    gpu: str
+    tensorrt: str
+    batch: int
+    runs: int
+    data: str  # images, feeds or noise
+    plain: Timing
+    cuda_graph: Timing | None  # None where the engine cannot be captured
+    layers: tuple[LayerTime, ...]
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        layers = [asdict(layer) for layer in self.layers]
+        return {**asdict(self), "engine": str(self.engine), "layers": layers, "notes": list(self.notes)}
+
+
+def bench(
+    engine: PathLike,
+    *,
+    images: PathLike | Iterable[PathLike] | None = None,
+    batch: int | None = None,
+    runs: int = 200,
+    feeds: Mapping[str, Any] | None = None,
+    layers: bool = False,
+    plugins: Iterable[PathLike] = (),
+    progress: Callable[[str], None] | None = None,
+) -> BenchResult:
+    """Time `engine` on one batch of `images`, on the arrays in `feeds`, or else on noise."""
+    if not 1 <= runs <= MAX_RUNS:
+        raise InputError(f"cannot time {runs} runs", help=f"give 1 to {MAX_RUNS:,}")
+    if feeds is not None and (images is not None or batch is not None):
+        raise InputError("`feeds` already decides the data and the batch", help="leave out `images` and `batch`")
+    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    report = progress or (lambda message: None)
+    notes = []
+    with Engine(engine, plugins=plugins) as loaded:
+        data = "feeds" if feeds is not None else "images" if pictures else "noise"
+        arrays = fit_feeds(feeds if feeds is not None else _make_feeds(loaded, pictures, batch), loaded.inputs)
+        items = _items(loaded, arrays)
+        if data == "noise" and loaded.info and loaded.info.detection:
+            notes.append("the input is noise, and suppression's time depends on the scene: give --images")
+        gpu = loaded.gpu
+        report(f"timing {runs} runs at batch {items} on {gpu}")
+        plain = loaded.time(arrays, runs, cuda_graph=False)
+        assert plain
+        by_layer = loaded.time_layers(arrays, runs) if layers else {}
+        graph = loaded.time(arrays, runs, cuda_graph=True)
+        if graph is None:
+            notes.append("no CUDA graph: the engine waits on the host, as data-dependent shapes, loops and branches do")
+        return BenchResult(
+            Path(engine), gpu, loaded.tensorrt, items, runs, data,
+            summarise(*plain, items), summarise(*graph, items) if graph else None,
+            tuple(LayerTime(*layer) for layer in by_layer.items()), tuple(notes),
+        )  # fmt: skip
+
+
+def summarise(times: list[float], back_to_back_ms: float, items: int) -> Timing:
+    throughput = 1000 * items * len(times) / max(back_to_back_ms, 1e-6)
+    return Timing(float(np.median(times)), float(np.percentile(times, 99)), throughput)
+
+
+def _has_batch(tensor: Tensor, feed: Feed | None) -> bool:
+    return bool(tensor.shape) and not (feed and feed.layout in ("chw", "hwc"))
+
+
+def _recorded_feed(engine: Engine, name: str) -> Feed | None:
+    return next((feed for feed in engine.info.inputs if feed.name == name), None) if engine.info else None
+
+
+def _items(engine: Engine, arrays: dict[str, Array]) -> int:
+    batched = (tensor for tensor in engine.inputs if _has_batch(tensor, _recorded_feed(engine, tensor.name)))
+    return next((len(arrays[tensor.name]) for tensor in batched), 1)
+
+
+def _make_feeds(engine: Engine, pictures: list[Path], batch: int | None) -> dict[str, Array]:
+    random = np.random.default_rng(0)
+    shown = picture_feed(engine.inputs, engine.info, alone=False)[0] if pictures else None
+    feeds = {}
+    for index, tensor in enumerate(engine.inputs):
+        feed = shown if shown and shown.name == tensor.name else _recorded_feed(engine, tensor.name)
+        shape = _at_batch(tensor, feed, batch, leads=index == 0)
+        if feed and feed.layout:
+            feed = replace(feed, shape=list(shape))
+            count = shape[0] if _has_batch(tensor, feed) else 1
+            if shown and shown.name == tensor.name:
+                scenes = [load_picture(path) for path in pictures[:count]]
+            else:
+                size = (shape[str(feed.layout).index("h")], shape[str(feed.layout).index("w")], 3)
+                scenes = [random.integers(0, 256, size, np.uint8)]
+            filled = itertools.islice(itertools.cycle([to_input(scene, feed) for scene in scenes]), count)
+            feeds[tensor.name] = np.stack(list(filled)).reshape(shape)
+        else:
+            # Integers may be indices, where only zero is sure to be in range.
+            floats = np.dtype(tensor.dtype).kind == "f"
+            feeds[tensor.name] = random.random(shape) if floats else np.zeros(shape, tensor.dtype)
+    return feeds
+
+
+def _at_batch(tensor: Tensor, feed: Feed | None, batch: int | None, leads: bool) -> Shape:
+    shape = tensor.usual_shape
+    if batch is None or not (leads or tensor.shape[:1] == (-1,)):
+        return shape
+    low, _, high = tensor.bounds or (shape,) * 3
+    least, most = (low[0], high[0]) if _has_batch(tensor, feed) else (1, 1)
+    if not least <= batch <= most:
+        raise InputError(
+            f"this engine takes a batch of {least if least == most else f'{least} to {most}'}, not {batch}",
+            help="choose such a batch, or convert and build again with `--batch MIN:OPT:MAX`",
+        )
+    return (batch, *shape[1:]) if _has_batch(tensor, feed) else shape

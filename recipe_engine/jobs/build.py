@@ -1,0 +1,177 @@
+"""Build an engine from any ONNX model."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from recipe_engine.errors import BuildError, InputError
+from recipe_engine.files import PathLike, read_bytes, refuse_overwriting, staged, write_bytes
+from recipe_engine.graph.io import load_model
+from recipe_engine.metadata import read_info
+from recipe_engine.runtime.child import Child
+from recipe_engine.runtime.machine import (
+    Installation,
+    install_advice,
+    installed,
+    module_of,
+    patch_note,
+    why_not_buildable,
+)
+from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.runtime.plan import Plan, builder_settings, make_plan
+from recipe_engine.runtime.stamp import make_stamp, sidecar_path
+from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
+from recipe_engine.targets.check import check_model
+from recipe_engine.targets.releases import Target, resolve_target
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    engine: Path
+    target: str
+    tensorrt: str  # the release that built it
+    options: BuildOptions  # with the defaults filled in
+    size: int  # bytes
+    seconds: float
+    reloaded: bool  # whether a fresh process loaded the saved file, which takes a GPU
+    fp32_layers: int  # how many layers the builder had to keep in FP32
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        document = {**vars(self), "engine": str(self.engine), "options": self.options.given()}
+        return dict(json.loads(json.dumps(document)))
+
+
+def build(
+    model: PathLike,
+    *,
+    engine: PathLike | None = None,
+    target: str | None = None,
+    progress: Callable[[str], None] | None = None,
+    **options: Any,
+) -> BuildResult:
+    """Build `model` into `engine`. `options` are the fields of BuildOptions; they win over the model's record."""
+    explicit = BuildOptions.of(**options)
+    proto = load_model(model)
+    output = Path(engine) if engine is not None else default_engine_path(model)
+    info = read_info(proto)
+    release = resolve_target(target or (info.target if info else None))
+    plan = make_plan(proto, release, explicit)
+    cache_path = plan.options.timing_cache
+    refuse_overwriting(output, model, *(plan.options.plugins or ()))
+    if cache_path:
+        refuse_overwriting(cache_path, model, output, *(plan.options.plugins or ()))
+    if reason := why_not_buildable(release):
+        raise BuildError(
+            f"cannot build here: {reason}",
+            details=[
+                "on the target machine, run:",
+                "  " + trtexec_line(proto, Path(model).name, output.name, release, explicit),
+                *trtexec_notes(proto, release, explicit),
+            ],
+            help=f"{install_advice(release)}; or choose another `--target`",
+        )
+    _check_writable(output)
+    if cache_path:
+        _check_writable(Path(cache_path))
+    here = installed(module_of(release))
+    assert here
+    notes = [*plan.notes, *filter(None, [patch_note(release, here)])]
+    report = progress or (lambda message: None)
+    precision = str(plan.options.precision)
+    name, sidecar = make_stamp(info and replace(info, precision=precision), here.module, here.version)
+
+    report(f"building {output} in {precision} with {here.label}")
+    started = time.monotonic()
+    built = _build(proto, Path(model), plan, name, report)
+    seconds = time.monotonic() - started
+    if cache_path and built["cache"]:
+        try:
+            write_bytes(cache_path, built["cache"])
+        except InputError as error:  # no reason to lose the engine
+            notes.append(error.message)
+    with staged(output) as scratch:
+        scratch.write_bytes(built["engine"])
+        reloaded = _reload(scratch, here, plan, notes)
+        if sidecar:
+            write_bytes(sidecar_path(output), sidecar)
+    size, held = len(built["engine"]), len(built["fp32_layers"])
+    return BuildResult(output, release.name, here.label, plan.options, size, seconds, reloaded, held, tuple(notes))
+
+
+def default_engine_path(model: PathLike) -> Path:
+    """`model.onnx` and its converted `model.trt.onnx` both give `model.engine`."""
+    path = Path(model)
+    return path.with_name((path.stem.removesuffix(".trt") or path.stem) + ".engine")
+
+
+def as_built(model: onnx.ModelProto, plan: Plan) -> onnx.ModelProto:
+    """The model that the builder is given: in FP16 where the release takes FP16 only in the graph."""
+    if not plan.needs_fp16_graph:
+        return model
+    precision = importlib.import_module("recipe_engine.steps.precision")
+    converted: onnx.ModelProto = precision.model_to_fp16(model, plan.fp32_nodes)
+    return converted
+
+
+def _check_writable(path: Path) -> None:
+    """A build takes minutes, so a bad folder is found first."""
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder", help="give the path of a file")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write {path}: {error.strerror}", help="check the folder and its permissions"
+        ) from None
+
+
+def _build(model: onnx.ModelProto, path: Path, plan: Plan, name: str, report: Callable[[str], None]) -> dict[str, Any]:
+    cache_path = plan.options.timing_cache
+    cache = read_bytes(cache_path, "timing cache") if cache_path and os.path.exists(cache_path) else b""
+    rewritten = as_built(model, plan).SerializeToString() if plan.needs_fp16_graph else None
+    try:
+        with Child() as child:
+            settings = builder_settings(model, plan, name)
+            return dict(child.call("build", rewritten, str(path.resolve()), settings, cache, progress=report))
+    except BuildError as error:
+        raise _with_blockers(error, model, plan.target) from None
+
+
+def _with_blockers(error: BuildError, model: onnx.ModelProto, target: Target) -> BuildError:
+    """TensorRT stops at its first complaint; the check knows the others."""
+    blockers = check_model(model, target).blockers
+    if blockers:
+        error.details.append(f"`recipe check` finds {len(blockers)} blocker(s), the first being: {blockers[0]}")
+        error.help = error.help or "`recipe check` lists them all, and `recipe apply` mends most"
+    return error
+
+
+def _reload(path: Path, here: Installation, plan: Plan, notes: list[str]) -> bool:
+    """Some faults, such as a plugin that cannot be restored, show only in a process that did not build the engine."""
+    if here.gpu_problem:
+        notes.append(f"the engine was not loaded again, because {here.gpu_problem}")
+        return False
+    try:
+        with Child() as child:
+            child.call("load", here.module, str(path), list(plan.options.plugins or ()))
+    except BuildError as error:
+        if plan.target.is_rtx:  # its engines are for RTX cards, whichever GPU the building machine has
+            notes.append(
+                f"the engine does not load on this machine's GPU: {' '.join([error.message, *error.details[:1]])}"
+            )
+            return False
+        message = f"the engine was built, but does not load again: {error.message}"
+        raise BuildError(message, details=error.details, help=error.help) from None
+    return True

@@ -1,0 +1,217 @@
+"""Build a TensorRT engine from an ONNX model, as a table of settings says.
+
+Bundles carry this file as their build.py, so it needs nothing but TensorRT and stays valid Python 3.6.
+In a bundle: python3 build.py MODEL ENGINE SETTINGS.json
+"""
+
+import ctypes
+import importlib
+import json
+import os
+import sys
+from typing import Any
+
+# These only pass values between the parts of a loop or a branch, and take no precision.
+_BOUNDARIES = {
+    "TRIP_LIMIT",
+    "RECURRENCE",
+    "ITERATOR",
+    "LOOP_OUTPUT",
+    "CONDITION",
+    "CONDITIONAL_INPUT",
+    "CONDITIONAL_OUTPUT",
+}
+
+
+class TensorRTFailure(Exception):
+    pass
+
+
+def start_tensorrt(module: str, plugins: "list[str]") -> "tuple[Any, Any]":
+    """The module and a logger, with NVIDIA's plugins and the given libraries registered."""
+    trt: Any = importlib.import_module(module)
+    logger = trt.Logger(trt.Logger.WARNING)
+    trt.init_libnvinfer_plugins(logger, "")
+    for library in plugins:
+        try:
+            ctypes.CDLL(os.path.abspath(library) if os.path.exists(library) else library, ctypes.RTLD_GLOBAL)
+        except OSError as error:
+            raise TensorRTFailure(f"cannot load the plugin library: {error}") from None
+    return trt, logger
+
+
+def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: bytes, report: Any) -> "dict[str, Any]":
+    """The engine, the grown timing cache, and the names of the layers held in FP32. `path` locates external weights."""
+    api = settings["api"]
+    trt, logger = start_tensorrt(settings["module"], settings["plugins"])
+    builder = trt.Builder(logger)
+    explicit_batch = 1 << int(trt.NetworkDefinitionCreationFlag.EXPLICIT_BATCH) if api["explicit_batch"] else 0
+    network = builder.create_network(explicit_batch)
+    parser = trt.OnnxParser(network, logger)
+    for flag in settings["parser_flags"]:
+        parser.set_flag(getattr(trt.OnnxParserFlag, flag))
+    if not (parser.parse(model, path) if api["parse_with_path"] else parser.parse(model)):
+        errors = [str(parser.get_error(index)) for index in range(parser.num_errors)]
+        raise TensorRTFailure("\n".join(["TensorRT could not parse the model", *errors]))
+    if settings["name"]:
+        network.name = settings["name"]
+    held = keep_fp32(trt, network, settings["keep_fp32"]) if settings["keep_fp32"] else []
+
+    config = _configure(trt, builder, settings)
+    # A network with a data-dependent shape needs a profile, even an empty one.
+    if settings["shapes"] or api["named_tensors"]:
+        profile = builder.create_optimization_profile()
+        for name, (low, usual, high) in settings["shapes"].items():
+            profile.set_shape(name, tuple(low), tuple(usual), tuple(high))
+        config.add_optimization_profile(profile)
+    timings = _attach_cache(config, cache, report) if settings["timing_cache"] else None
+    if hasattr(trt, "IProgressMonitor"):
+        config.progress_monitor = monitor = _monitor(trt, report)  # noqa: F841 - must outlive the build
+
+    report(f"choosing kernels for {network.num_layers} layers")
+    if api["serialized_build"]:
+        plan = builder.build_serialized_network(network, config)
+    else:
+        engine = builder.build_engine(network, config)
+        plan = None if engine is None else engine.serialize()
+    if plan is None:
+        raise TensorRTFailure("TensorRT could not build the engine")
+    grown = None if timings is None else bytes(memoryview(timings.serialize()))
+    return {"engine": bytes(memoryview(plan)), "cache": grown, "fp32_layers": held}
+
+
+def _configure(trt: Any, builder: Any, settings: "dict[str, Any]") -> Any:
+    config = builder.create_builder_config()
+    for flag in settings["set_flags"]:
+        config.set_flag(getattr(trt.BuilderFlag, flag))
+    for flag in settings["clear_flags"]:
+        config.clear_flag(getattr(trt.BuilderFlag, flag))
+    if settings["workspace"] and settings["api"]["memory_pools"]:
+        config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, settings["workspace"] << 20)
+    elif settings["workspace"]:
+        config.max_workspace_size = settings["workspace"] << 20
+    if settings["optimization_level"] is not None:
+        config.builder_optimization_level = settings["optimization_level"]
+    if settings["tactic_sources"] is not None:
+        config.set_tactic_sources(sum(1 << int(getattr(trt.TacticSource, name)) for name in settings["tactic_sources"]))
+    if settings["hardware_compatibility"]:
+        config.hardware_compatibility_level = getattr(
+            trt.HardwareCompatibilityLevel, settings["hardware_compatibility"]
+        )
+    if settings["dla_core"] is not None:
+        if settings["dla_core"] >= builder.num_DLA_cores:
+            raise TensorRTFailure(
+                f"there is no DLA core {settings['dla_core']}: this machine has {builder.num_DLA_cores}"
+            )
+        config.default_device_type = trt.DeviceType.DLA
+        config.DLA_core = settings["dla_core"]
+    return config
+
+
+def _attach_cache(config: Any, cache: bytes, report: Any) -> Any:
+    """The cache to save after the build. One that TensorRT refuses may serve another machine, so it is not replaced."""
+    timings = config.create_timing_cache(cache)
+    if timings is not None and config.set_timing_cache(timings, False):
+        return timings
+    report("the timing cache is from another GPU or release; building without it")
+    return None
+
+
+def _monitor(trt: Any, report: Any) -> Any:
+    class Monitor(trt.IProgressMonitor):  # type: ignore[misc]
+        def phase_start(self, name: str, parent: Any, steps: int) -> None:
+            if not parent:
+                report(name)
+
+        def step_complete(self, name: str, step: int) -> bool:
+            return True
+
+        def phase_finish(self, name: str) -> None:
+            pass
+
+    return Monitor()
+
+
+def keep_fp32(trt: Any, network: Any, marks: "dict[str, list[str]]") -> "list[str]":
+    """Constrain every float layer that came from a marked node.
+
+    The parser names one layer after each node and leaves its constants, broadcasts and other helpers unnamed.
+    It does name every node's outputs, so a node's layers are those between its outputs and the other nodes' outputs.
+    """
+    layers = [network.get_layer(index) for index in range(network.num_layers)]
+    producers = {tensor.name: index for index, layer in enumerate(layers) for tensor in _outputs(layer)}
+    names, borders = set(marks["layers"]), set(marks["borders"])
+    pending = [index for index, layer in enumerate(layers) if layer.name in names]
+    pending += [producers[name] for name in marks["tensors"] if name in producers]
+    found = set()
+    while pending:
+        index = pending.pop()
+        if index not in found:
+            found.add(index)
+            feeding = [tensor.name for tensor in _inputs(layers[index])]
+            pending += [producers[name] for name in feeding if name in producers and name not in borders]
+    # All types are read before any is set, because each change makes TensorRT infer them again.
+    changes = [(layers[index], *_float_parts(trt, layers[index])) for index in sorted(found)]
+    for layer, computes, outputs in changes:
+        if computes:
+            layer.precision = trt.float32
+        for index in outputs:
+            layer.set_output_type(index, trt.float32)
+    return [layer.name for layer, computes, outputs in changes if computes or outputs]
+
+
+def _float_parts(trt: Any, layer: Any) -> "tuple[bool, list[int]]":
+    """Whether the layer computes in floats, and which of its outputs are floats."""
+    kind = str(layer.type).split(".")[-1]
+    outputs = _outputs(layer)
+    if kind in _BOUNDARIES or any(tensor.is_shape_tensor for tensor in outputs):
+        return False, []
+    floats = [index for index, tensor in enumerate(outputs) if tensor.dtype == trt.float32]
+    takes_float = any(tensor.dtype == trt.float32 for tensor in _inputs(layer))
+    if kind in ("IDENTITY", "CAST"):
+        return takes_float and bool(floats), floats
+    return bool(floats) or (takes_float and kind == "ELEMENTWISE"), floats
+
+
+def _inputs(layer: Any) -> "list[Any]":
+    return [tensor for tensor in map(layer.get_input, range(layer.num_inputs)) if tensor is not None]
+
+
+def _outputs(layer: Any) -> "list[Any]":
+    return [layer.get_output(index) for index in range(layer.num_outputs)]
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as stream:
+        return stream.read()
+
+
+def _replace(path: str, data: bytes) -> None:
+    scratch = path + ".part"
+    try:
+        with open(scratch, "wb") as stream:
+            stream.write(data)
+        os.replace(scratch, path)
+    finally:
+        if os.path.exists(scratch):
+            os.remove(scratch)
+
+
+def main(model: str, engine: str, settings_path: str) -> None:
+    settings = json.loads(_read(settings_path).decode("utf-8"))
+    cache_path = settings["timing_cache"]
+    cache = _read(cache_path) if cache_path and os.path.exists(cache_path) else b""
+    built = build_engine(_read(model), model, settings, cache, print)
+    _replace(engine, built["engine"])
+    if built["cache"]:
+        _replace(cache_path, built["cache"])
+    print(f"wrote {engine}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit("usage: python3 build.py MODEL ENGINE SETTINGS.json")
+    try:
+        main(*sys.argv[1:])
+    except (TensorRTFailure, ImportError, OSError) as failure:
+        sys.exit(f"error: {failure}")

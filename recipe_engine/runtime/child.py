@@ -1,0 +1,143 @@
+"""The parent's end of the child process. Whatever goes wrong in there comes out as an explained BuildError."""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+import queue
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from recipe_engine.errors import BuildError
+from recipe_engine.targets.explain import explain_log
+
+Progress = Callable[[str], None]
+HEARTBEAT_SECONDS = 20
+_SHOWN_LINES = 12
+# The child searches the parent's path, so it finds the same packages from any caller and any folder.
+_START = "import sys; sys.path[:] = sys.argv[1:]; from recipe_engine.runtime.worker import main; main()"
+_TIME_STAMP = re.compile(r"^\[[\d/: -]+\] (\[TRT\] )?")
+
+
+class Child:
+    """A failed request ends the child, since TensorRT and CUDA may be in any state after it."""
+
+    def __init__(self) -> None:
+        pipe = subprocess.PIPE
+        command = [sys.executable, "-c", _START, *map(str, sys.path)]
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+        self._log: deque[str] = deque(maxlen=2000)
+        self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._readers = [
+            threading.Thread(target=_read_replies, args=(self._process.stdout, self._replies), daemon=True),
+            threading.Thread(target=_read_log, args=(self._process.stderr, self._log), daemon=True),
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    def __enter__(self) -> Child:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if hasattr(self, "_readers"):
+            self.close()
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        self._process.kill()
+        self._process.wait()
+        for reader in self._readers:
+            if reader is not threading.current_thread() and not sys.is_finalizing():
+                reader.join(timeout=2)
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+
+    def call(self, method: str, *arguments: Any, progress: Progress | None = None) -> Any:
+        with self._lock:
+            if self._closed:
+                raise BuildError("the engine is closed", help="open it again")
+            try:
+                kind, value = self._exchange(method, arguments, progress or (lambda message: None))
+            except BaseException:
+                self.close()
+                raise
+            if kind == "result":
+                return value
+            if kind == "ended":
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._process.wait(timeout=5)
+            self.close()
+            raise self._failure(value) if kind == "failure" else self._death()
+
+    def _exchange(self, method: str, arguments: tuple[Any, ...], progress: Progress) -> tuple[str, Any]:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):  # a dead child shows in the reply
+            pickle.dump((method, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
+            self._process.stdin.flush()
+        started = time.monotonic()
+        while True:
+            try:
+                kind, value = self._replies.get(timeout=HEARTBEAT_SECONDS)
+            except queue.Empty:
+                kind, value = "progress", f"still working ({time.monotonic() - started:.0f} s)"
+            if kind != "progress":
+                return kind, value
+            progress(value)
+
+    def _death(self) -> BuildError:
+        status = self._process.returncode
+        if status >= 0:
+            return self._failure(f"TensorRT's process ended with status {status}")
+        name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+        if name == "SIGKILL":
+            advice = "the system does this when memory runs out: free some, add swap, or lower --workspace"
+            return self._failure("TensorRT's process was killed (SIGKILL)", advice)
+        return self._failure(f"TensorRT's process {'was stopped' if name == 'SIGTERM' else 'crashed'} ({name})")
+
+    def _failure(self, text: str, advice: str = "") -> BuildError:
+        title, *said = text.splitlines()
+        log = [*self._log, *said]
+        serious = [line for line in self._log if not line.startswith(("[W]", "[I]", "[V]"))]
+        if said:  # the parser logs each of its errors too, with a dump of the node
+            serious = [line for line in serious if line.startswith(("[E]", "[F]")) and "ModelImporter.cpp" not in line]
+        serious = list(dict.fromkeys([*serious, *said]))
+        if len(serious) > _SHOWN_LINES:
+            serious[_SHOWN_LINES // 2 : -_SHOWN_LINES // 2] = ["..."]
+        details = [line[:500] for line in serious]
+        for explanation in explain_log("\n".join([*log, title])):
+            details.append(f"cause: {explanation.title}. {explanation.cause}")
+            advice = advice or " ".join(
+                filter(None, [explanation.fix, explanation.command and f"`{explanation.command}`"])
+            )
+        return BuildError(title, details=details, help=advice)
+
+
+def _read_replies(stream: Any, replies: queue.SimpleQueue[tuple[str, Any]]) -> None:
+    try:
+        with stream, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                replies.put(pickle.load(stream))
+    finally:
+        replies.put(("ended", None))
+
+
+def _read_log(stream: Any, log: deque[str]) -> None:
+    with stream:
+        for line in stream:
+            if text := _TIME_STAMP.sub("", line.decode(errors="replace").strip()):
+                log.append(text)

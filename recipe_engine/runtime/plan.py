@@ -1,0 +1,206 @@
+"""From a model, a target and the user's options to exactly what the builder is told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import onnx
+
+from recipe_engine.errors import InputError, did_you_mean
+from recipe_engine.metadata import ModelInfo, read_info
+from recipe_engine.runtime.features import has
+from recipe_engine.runtime.options import USER_ONLY, BuildOptions, Shape, ShapeRange, lacking, shape_text, validate
+from recipe_engine.targets.releases import Target
+
+# Before 8.4 TensorRT allows next to no workspace unless told to, which leaves TopK and NMS with no tactic.
+OLD_RELEASE_WORKSPACE = 1024
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`options` has its defaults filled in, and a range in `shapes` for every input with an open axis."""
+
+    target: Target
+    options: BuildOptions
+    info: ModelInfo | None
+    needs_fp16_graph: bool  # the release takes FP16 only in the graph, and this graph is still FP32
+    notes: tuple[str, ...]
+
+    @property
+    def fp16_flag(self) -> bool:
+        return self.options.precision == "fp16" and not self.target.strongly_typed
+
+    @property
+    def fp32_nodes(self) -> list[str]:
+        return self.info.fp32_nodes if self.info else []
+
+
+def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> Plan:
+    explicit = BuildOptions.of(**(options or BuildOptions()).given())
+    validate(explicit, target)
+    info = read_info(model)
+    notes: list[str] = []
+    half = _holds_fp16(model)
+    if half and explicit.precision in ("fp32", "tf32"):
+        raise InputError(
+            f"this model is written in FP16, so it cannot be built in {explicit.precision}",
+            help=f"convert its FP32 source with `--precision {explicit.precision}`, or leave the precision out",
+        )
+    merged = BuildOptions(**{**_defaults(info, target, notes), **explicit.given()})
+    merged = replace(
+        merged,
+        precision="fp16" if half else merged.precision or "fp32",
+        workspace=merged.workspace or (None if has(target, "memory_pools") else OLD_RELEASE_WORKSPACE),
+        shapes=_ranges(model, merged, explicit, notes),
+    )
+    if merged.dla_core is not None and merged.precision != "fp16":
+        raise InputError(f"DLA cannot compute in {merged.precision}", help="add `--precision fp16`")
+    return Plan(target, merged, info, merged.precision == "fp16" and target.strongly_typed and not half, tuple(notes))
+
+
+def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[str, Any]:
+    if info is None:
+        return {}
+    recorded = {**info.build, "precision": info.precision, "batch": info.batch or None}
+    for name in USER_ONLY:
+        if recorded.pop(name, None):
+            notes.append(f"the model's record asks for `{name}`, which only you may give; it is left out")
+    defaults = BuildOptions.of(**recorded)
+    values = defaults.given()
+    for name, what, _ in lacking(defaults, target):
+        values.pop(name, None)
+        notes.append(f"{target.label} does not have {what}, so the recipe's `{name}` is left out")
+    return values
+
+
+def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
+    for node in graph.node:
+        yield node
+        yield from _inner_nodes(node)
+
+
+def _inner_nodes(node: onnx.NodeProto) -> Iterator[onnx.NodeProto]:
+    for attribute in node.attribute:
+        if attribute.HasField("g"):
+            yield from all_nodes(attribute.g)
+
+
+def _holds_fp16(model: onnx.ModelProto) -> bool:
+    half = onnx.TensorProto.FLOAT16
+    return (
+        any(tensor.data_type == half for tensor in model.graph.initializer)
+        or any(value.type.tensor_type.elem_type == half for value in model.graph.input)
+        or any(
+            node.op_type == "Cast" and a.name == "to" and a.i == half
+            for node in model.graph.node
+            for a in node.attribute
+        )
+    )
+
+
+def shape_of(value: onnx.ValueInfoProto) -> Shape:
+    """-1 for an open axis."""
+    return tuple(
+        max(axis.dim_value, -1) if axis.HasField("dim_value") else -1 for axis in value.type.tensor_type.shape.dim
+    )
+
+
+def real_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+    weights = {tensor.name for tensor in model.graph.initializer}
+    return [value for value in model.graph.input if value.name not in weights]
+
+
+def _ranges(
+    model: onnx.ModelProto, options: BuildOptions, explicit: BuildOptions, notes: list[str]
+) -> dict[str, ShapeRange]:
+    inputs = {value.name: shape_of(value) for value in real_inputs(model)}
+    given = dict(options.shapes or {})
+    if "" in given:
+        open_inputs = [name for name, shape in inputs.items() if -1 in shape] or list(inputs)
+        if len(open_inputs) != 1:
+            raise InputError(
+                "the shape needs an input's name", help=f"write NAME:SHAPE, with one of {', '.join(inputs)}"
+            )
+        given[open_inputs[0]] = given.pop("")
+    for name, bounds in given.items():
+        if name not in inputs:
+            raise InputError(f"the model has no input `{name}`", help=did_you_mean(name, inputs))
+        for bound in bounds:
+            if len(bound) != len(inputs[name]) or any(
+                a not in (-1, b) for a, b in zip(inputs[name], bound, strict=True)
+            ):
+                raise InputError(
+                    f"the input `{name}` is {shape_text(inputs[name])}, which {shape_text(bound)} does not fit",
+                    help="a build sizes only the open (?) axes; `recipe apply --input-shape` changes the others",
+                )
+    if explicit.batch and not any(shape[:1] == (-1,) for shape in inputs.values()):
+        fixed = {shape[0] for shape in inputs.values() if shape}
+        if not set(explicit.batch) <= fixed or len(set(explicit.batch)) > 1:
+            raise InputError("this model's batch is fixed", help="convert its source with `recipe apply --batch`")
+    ranges = {}
+    for name, shape in inputs.items():
+        if -1 not in shape:
+            continue
+        if name not in given and -1 in shape[1:]:
+            raise InputError(
+                f"the input `{name}` is {shape_text(shape)}, and a build must know its sizes",
+                help=f"give `--input-shape {name}:SHAPE`, or `--input-shape {name}:MIN:OPT:MAX` for a range",
+            )
+        low, usual, high = given.get(name, (shape, shape, shape))
+        if shape[0] == -1 and (explicit.batch or name not in given):
+            if not options.batch:
+                notes.append(f"`{name}` has an open batch and is built for 1; `--batch MIN:OPT:MAX` gives a range")
+            batch = options.batch or (1, 1, 1)
+            low, usual, high = (batch[0], *low[1:]), (batch[1], *usual[1:]), (batch[2], *high[1:])
+        ranges[name] = (low, usual, high)
+    return ranges
+
+
+def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict[str, Any]:
+    """What `builder.build_engine` reads: plain JSON, with every difference between releases already decided."""
+    target, options = plan.target, plan.options
+    flags = ["FP16"] if plan.fp16_flag else []
+    constraints = _constraints(model, plan.fp32_nodes) if plan.fp16_flag and plan.fp32_nodes else None
+    if constraints:
+        flags.append("OBEY_PRECISION_CONSTRAINTS" if has(target, "obey_precision") else "STRICT_TYPES")
+    if options.dla_core is not None:
+        flags.append("GPU_FALLBACK")
+    if options.version_compatible:
+        flags.append("VERSION_COMPATIBLE")
+    sources = options.tactic_sources
+    return {
+        "module": "tensorrt_rtx" if target.is_rtx else "tensorrt",
+        "api": {
+            feature: has(target, feature)
+            for feature in ("explicit_batch", "parse_with_path", "memory_pools", "named_tensors", "serialized_build")
+        },
+        "name": name,
+        "parser_flags": ["NATIVE_INSTANCENORM"] if has(target, "instance_norm_flag") else [],
+        "set_flags": flags,
+        "clear_flags": ["TF32"] if has(target, "tf32") and options.precision != "tf32" else [],
+        "keep_fp32": constraints,
+        "shapes": dict(options.shapes or {}),
+        "workspace": options.workspace,
+        "optimization_level": options.optimization_level,
+        "tactic_sources": None if sources is None else [source.upper() for source in sources],
+        "dla_core": options.dla_core,
+        "hardware_compatibility": (options.hardware_compatibility or "").upper() or None,
+        "plugins": list(options.plugins or ()),
+        "timing_cache": options.timing_cache,
+    }
+
+
+def _constraints(model: onnx.ModelProto, names: list[str]) -> dict[str, list[str]]:
+    """The marked nodes, their tensors, and the other nodes' tensors at which they begin."""
+    marked = set(names)
+    nodes = list(all_nodes(model.graph))
+    kept = [inner for node in nodes if node.name in marked for inner in (node, *_inner_nodes(node))]
+    tensors = {tensor for node in kept for tensor in node.output}
+    computed = {tensor for node in nodes if node.op_type != "Constant" for tensor in node.output}
+    return {
+        "layers": sorted({node.name for node in kept} - {""}),
+        "tensors": sorted(tensors),
+        "borders": sorted(computed - tensors),
+    }

@@ -1,0 +1,96 @@
+"""Run any engine, with TensorRT held in a child process."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from recipe_engine.errors import BuildError, InputError
+from recipe_engine.files import PathLike
+from recipe_engine.metadata import ModelInfo
+from recipe_engine.runtime.child import Child
+from recipe_engine.runtime.machine import PRODUCTS, Installation, installed
+from recipe_engine.runtime.stamp import built_by, read_stamp
+from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
+
+_ON_THE_CPU = "`recipe run` takes the ONNX model too, on the CPU"
+
+
+def is_engine(path: PathLike) -> bool:
+    """By content: every release's plan begins with one letter and `trt`."""
+    try:
+        with open(path, "rb") as stream:
+            return stream.read(4)[1:] == b"trt"
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}", help="check the path") from None
+
+
+class Engine:
+    """A loaded engine, using its first optimisation profile. `plugins` are libraries to load before it."""
+
+    def __init__(self, path: PathLike, *, plugins: Iterable[PathLike] = ()) -> None:
+        self.path = Path(path)
+        if not is_engine(path):
+            raise InputError(
+                f"{path} is not a TensorRT engine",
+                help="give the .engine file that `recipe apply` or `recipe build` wrote",
+            )
+        builder = built_by(self.path)
+        here = _choose_tensorrt(builder[0] if builder else None)
+        self.tensorrt = here.label
+        self._child = Child()
+        try:
+            loaded = self._child.call("load", here.module, str(path), [str(library) for library in plugins])
+        except BuildError as error:
+            if builder is None or builder == (here.module, here.version):
+                raise
+            raise BuildError(
+                f"{path} was built by {PRODUCTS.get(builder[0], builder[0])} {builder[1]}, and this is {here.label}",
+                details=error.details,
+                help="an engine loads only in the release that built it: run `recipe build` on its ONNX model here",
+            ) from None
+        self.inputs: list[Tensor] = loaded["inputs"]
+        self.outputs: list[Tensor] = loaded["outputs"]
+        self.info: ModelInfo | None = read_stamp(loaded["name"], self.path)
+
+    def __enter__(self) -> Engine:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._child.close()
+
+    @property
+    def gpu(self) -> str:
+        return str(self._child.call("gpu"))
+
+    def run(self, feeds: Mapping[str, Any]) -> dict[str, Array]:
+        outputs: dict[str, Array] = self._child.call("run", fit_feeds(feeds, self.inputs))
+        return outputs
+
+    def time(self, feeds: Mapping[str, Any], runs: int, *, cuda_graph: bool) -> tuple[list[float], float] | None:
+        """Milliseconds of each lone run, and of all of them back to back. None where no graph can be captured."""
+        times = self._child.call("measure", "time", fit_feeds(feeds, self.inputs), runs, cuda_graph)
+        return None if times is None else (times[0], times[1])
+
+    def time_layers(self, feeds: Mapping[str, Any], runs: int) -> dict[str, float]:
+        return dict(self._child.call("measure", "time_layers", fit_feeds(feeds, self.inputs), runs))
+
+
+def _choose_tensorrt(builder: str | None) -> Installation:
+    modules = sorted(PRODUCTS, key=lambda module: module != builder)
+    here = next(filter(None, map(installed, modules)), None)
+    if here is None:
+        extra = "rtx" if builder == "tensorrt_rtx" else "tensorrt"
+        raise BuildError(
+            "running an engine needs TensorRT, which is not installed",
+            help=f"`pip install 'recipe-engine[{extra}]'`; {_ON_THE_CPU}",
+        )
+    if here.import_problem:
+        raise BuildError(f"{here.label} is installed but does not load: {here.import_problem}", help="install it again")
+    if here.gpu_problem:
+        raise BuildError(f"running an engine needs a GPU, and {here.gpu_problem}", help=_ON_THE_CPU)
+    return here

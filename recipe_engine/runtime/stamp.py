@@ -1,0 +1,76 @@
+"""The model's record inside its engine, so that a copied or renamed engine still says how to feed and read it.
+
+It travels as the network's name. A record too long for that goes whole into a file beside the engine,
+and the name keeps what running needs.
+"""
+
+from __future__ import annotations
+
+import base64
+import binascii
+import hashlib
+import json
+import mmap
+import re
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from recipe_engine.metadata import KEY, ModelInfo
+
+NAME_LIMIT = 4095  # bytes; NvInfer.h allows 4096 with the terminator
+_STAMP = KEY + r"/(\w+)/([\w.]*)/([0-9a-f]*)/([\w=-]*)"
+
+
+def sidecar_path(engine: Path) -> Path:
+    return engine.with_name(engine.name + ".json")
+
+
+def make_stamp(info: ModelInfo | None, module: str, version: str) -> tuple[str, bytes | None]:
+    """The network's name, and the sidecar's content where one is needed."""
+    head = f"{KEY}/{module}/{re.sub(r'[^0-9A-Za-z.]', '.', version)}/"
+    if info is None:
+        return head + "/", None
+    info = replace(info, fp32_nodes=[])  # spent once the engine is built
+    whole = f"{head}/{_pack(info)}"
+    if len(whole) <= NAME_LIMIT:
+        return whole, None
+    sidecar = _text(info)
+    head += _digest(sidecar) + "/"
+    short = head + _pack(replace(info, parameters={}, build={}, source={}))
+    return (short if len(short) <= NAME_LIMIT else head), sidecar
+
+
+def read_stamp(name: str, engine: Path) -> ModelInfo | None:
+    """None for an engine that `recipe` did not build from a converted model."""
+    match = re.fullmatch(_STAMP, name)
+    if not match:
+        return None
+    digest, packed = match[3], match[4]
+    sidecar = sidecar_path(engine)
+    if digest and sidecar.is_file() and _digest(text := sidecar.read_bytes()) == digest:
+        return ModelInfo.from_text(text.decode())
+    try:
+        return ModelInfo.from_text(zlib.decompress(base64.urlsafe_b64decode(packed)).decode()) if packed else None
+    except (zlib.error, binascii.Error, UnicodeDecodeError):
+        return None
+
+
+def built_by(engine: Path) -> tuple[str, str] | None:
+    """The module and version in the stamp, found without TensorRT for when it refuses the engine."""
+    with engine.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = data.find(KEY.encode() + b"/tensorrt")
+        match = re.match(_STAMP, data[start : start + 200].decode("latin-1")) if start >= 0 else None
+    return (match[1], match[2]) if match else None
+
+
+def _text(info: ModelInfo) -> bytes:
+    return json.dumps(info.to_json(), sort_keys=True, separators=(",", ":")).encode()
+
+
+def _pack(info: ModelInfo) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(_text(info), 9)).decode()
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -1,0 +1,61 @@
+"""How an engine's inputs and outputs are described, and how feeds are held to that."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recipe_engine.errors import InputError, did_you_mean
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    dtype: str  # NumPy's name
+    shape: Shape  # -1 for an axis that is ranged or depends on the data
+    bounds: tuple[Shape, Shape, Shape] | None = None  # an input's smallest, usual and largest shapes, if ranged
+
+    @property
+    def usual_shape(self) -> Shape:
+        return self.bounds[1] if self.bounds else self.shape
+
+    def fits(self, shape: Sequence[int]) -> bool:
+        low, _, high = self.bounds or (self.shape,) * 3
+        return len(shape) == len(low) and all(
+            a == -1 or a <= size <= b for a, size, b in zip(low, shape, high, strict=True)
+        )
+
+
+def fit_feeds(feeds: Mapping[str, Any], inputs: Sequence[Tensor]) -> dict[str, Array]:
+    """The feeds in the inputs' own types, or an error that says which does not fit."""
+    names = [tensor.name for tensor in inputs]
+    for name in feeds:
+        if name not in names:
+            raise InputError(f"there is no input `{name}`", help=did_you_mean(name, names))
+    fitted = {}
+    for tensor in inputs:
+        if tensor.name not in feeds:
+            raise InputError(f"the input `{tensor.name}` has no value", help=f"feed all of {', '.join(names)}")
+        array = np.asarray(feeds[tensor.name])
+        if not tensor.fits(array.shape):
+            takes = f"{list(tensor.bounds[0])} to {list(tensor.bounds[2])}" if tensor.bounds else list(tensor.shape)
+            raise InputError(
+                f"the input `{tensor.name}` takes {takes}, not {list(array.shape)}",
+                help="feed that shape, or convert and build again with another --input-shape or --batch",
+            )
+        with np.errstate(invalid="ignore"):
+            typed = array.astype(tensor.dtype, order="C", copy=False) if array.dtype.kind in "biuf" else None
+        if typed is None or (typed.dtype.kind != "f" and not np.array_equal(typed, array)):
+            raise InputError(
+                f"the input `{tensor.name}` is {tensor.dtype}, which cannot hold these {array.dtype} values",
+                help=f"feed {tensor.dtype} values",
+            )
+        fitted[tensor.name] = typed
+    return fitted

@@ -1,0 +1,104 @@
+"""The child process: the only one that loads TensorRT, which answers some bad input with a segfault."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from recipe_engine.runtime.adapters import adapt
+from recipe_engine.runtime.builder import TensorRTFailure, build_engine, start_tensorrt
+from recipe_engine.runtime.device import Device, gpu_problem
+from recipe_engine.runtime.session import Session
+from recipe_engine.runtime.tensors import Array
+
+
+class Worker:
+    """Each public method is a request that the parent can make."""
+
+    def __init__(self, report: Callable[[str], None]) -> None:
+        self._report = report
+        self._session: Session | None = None
+        self._device: Device | None = None
+
+    def probe(self, module: str) -> dict[str, Any]:
+        try:
+            version = importlib.import_module(module).__version__
+        except (ImportError, OSError, AttributeError) as error:
+            return {"import_problem": str(error)}
+        return {"version": version, "gpu_problem": gpu_problem()}
+
+    def build(self, model: bytes | None, path: str, settings: dict[str, Any], cache: bytes) -> dict[str, Any]:
+        return build_engine(model or Path(path).read_bytes(), path, settings, cache, self._report)
+
+    def load(self, module: str, path: str, plugins: list[str]) -> dict[str, Any]:
+        self._trt, self._logger = start_tensorrt(module, plugins)
+        self._runtime = self._trt.Runtime(self._logger)
+        if hasattr(self._runtime, "engine_host_code_allowed"):
+            self._runtime.engine_host_code_allowed = True  # a version-compatible engine carries its own runtime
+        self._engine = self._runtime.deserialize_cuda_engine(Path(path).read_bytes())
+        if self._engine is None:
+            raise TensorRTFailure("TensorRT could not load the engine")
+        api = adapt(self._engine)
+        return {"name": self._engine.name, "inputs": api.inputs, "outputs": api.outputs}
+
+    def _new_session(self) -> Session:
+        self._device = self._device or Device()
+        return Session(self._trt, self._engine, self._device)
+
+    def gpu(self) -> str:
+        self._device = self._device or Device()
+        return self._device.name
+
+    def run(self, feeds: dict[str, Array]) -> dict[str, Array]:
+        self._session = self._session or self._new_session()
+        return self._session.run(feeds)
+
+    def measure(self, method: str, *arguments: Any) -> Any:
+        """On a context of its own, which a profiler or a failed capture would spoil for later runs."""
+        session = self._new_session()
+        try:
+            return getattr(session, method)(*arguments)
+        finally:
+            session.release()
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl-C, and ends this process
+    warnings.simplefilter("ignore", DeprecationWarning)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # TensorRT logs to both
+    lock = threading.Lock()
+    requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
+
+    def reply(kind: str, value: Any) -> None:
+        with lock:
+            pickle.dump((kind, value), replies, pickle.HIGHEST_PROTOCOL)
+            replies.flush()
+
+    def listen() -> None:
+        """The pipe closes however the parent ends, so this process cannot outlive it."""
+        try:
+            while True:
+                requests.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    worker = Worker(lambda message: reply("progress", message))
+    while True:
+        method, arguments = requests.get()
+        try:
+            reply("result", getattr(worker, method)(*arguments))
+        except TensorRTFailure as failure:
+            reply("failure", str(failure))
+        except Exception as error:  # the bindings raise whatever they like
+            reply("failure", f"TensorRT failed\n{type(error).__name__}: {error}")

@@ -1,0 +1,1 @@
+from .support import fake  # noqa: F401
