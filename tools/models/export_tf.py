@@ -166,7 +166,7 @@ def sample_photos() -> list[np.ndarray]:
 
 
 def preprocess(model: Any) -> tuple[Any, Any]:
-    images, shapes = zip(*(model.preprocess(tf.constant(photo)) for photo in sample_photos()), strict=False)
+    images, shapes = zip(*(model.preprocess(tf.constant(photo)) for photo in sample_photos()))
     return tf.concat(images, 0), tf.concat(shapes, 0)
 
 
@@ -207,7 +207,7 @@ def standardise_heads(
         cells = [sum(cells)]
     heads, parts, start = [], [], 0
     flat = outputs.reshape(len(outputs), -1)
-    for kernel, bias, count in zip(kernels, biases, cells, strict=False):
+    for kernel, bias, count in zip(kernels, biases, cells):
         channels = int(bias.shape[0])
         part = flat[:, start : start + count * channels].reshape(len(flat), count, channels)
         start += count * channels
@@ -236,14 +236,14 @@ def head_updates(
     prior[1 + np.random.RandomState(0).permutation(columns - 1)[:FREQUENT_CLASSES]] = 0.0
     lifts = COARSE_LIFT * np.minimum(np.arange(len(heads)), 3)
     if len(heads) > 1:
-        anchors = [count * len(mean) // columns for count, (_, _, mean, _) in zip(cells, heads, strict=False)]
+        anchors = [count * len(mean) // columns for count, (_, _, mean, _) in zip(cells, heads)]
         logits = logits + np.repeat(lifts, anchors)[:, None]
     ranked = np.sort((logits + prior)[..., 1:].reshape(len(logits), -1), axis=1)
     confident = np.median(ranked[:, -CONFIDENT_PER_PHOTO])
     gain = np.full(columns, (BEST_LOGIT - CONFIDENT_LOGIT) / (ranked.max() - confident))
     offset = CONFIDENT_LOGIT + gain * (prior - confident)
     gain[0], offset[0] = 0.1, 0.0 if softmax else -6.0  # the background column
-    for lift, (kernel, bias, mean, spread) in zip(lifts, heads, strict=False):
+    for lift, (kernel, bias, mean, spread) in zip(lifts, heads):
         factor = np.resize(gain, len(mean)) / spread
         updates.append((kernel, factor, bias, np.resize(offset + gain * lift, len(mean)) - mean * factor))
     return updates
@@ -286,7 +286,9 @@ def export_tf2(config: Any, input_type: str, checkpoints: Path, target: Path) ->
     exporter_lib_v2.export_inference_graph(input_type, config, str(checkpoints), str(target))
 
 
-def export_tf1(config: Any, input_type: str, checkpoints: Path, target: Path) -> None:
+def export_tf1(
+    config: Any, input_type: str, checkpoints: Path, target: Path, input_shape: tuple[int, ...] | None = None
+) -> None:
     sys.path.append(object_detection.__path__[0])  # the wheel keeps slim's `nets` in here
     from object_detection import exporter
     from object_detection.builders import model_builder
@@ -312,13 +314,13 @@ def export_tf1(config: Any, input_type: str, checkpoints: Path, target: Path) ->
                 source, _, _, *reads = op.inputs
                 known[source] = session.run(source, known)
                 statistics = [by_name[read.op.inputs[0].op.name] for read in reads]
-                load(dict(zip(statistics, channel_statistics(known[source]), strict=False)))
+                load(dict(zip(statistics, channel_statistics(known[source]))))
         for kernel, factor, bias, value in head_updates(variables, session.run(outputs), uses_softmax(config)):
             load({kernel: session.run(kernel) * factor, bias: value})
         session.run(tf.train.get_or_create_global_step().initializer)
         prefix = tf.train.Saver().save(session, str(checkpoints / "model.ckpt"))
 
-    exporter.export_inference_graph(input_type, config, prefix, str(target))
+    exporter.export_inference_graph(input_type, config, prefix, str(target), input_shape and list(input_shape))
 
 
 def main() -> None:
