@@ -1,5 +1,5 @@
 # Which releases import each ONNX operator. An operator that is not here is imported by none.
-# To 10.1: the importers in onnx/onnx-tensorrt's release branches. Later: NVIDIA/TensorRT's changelog. RTX: run.
+# To 10.1: the importers in onnx/onnx-tensorrt's release tags. Later: NVIDIA/TensorRT's changelog. RTX: run.
 ">=6.0": [
   Abs, Acos, Acosh, Add, ArgMax, ArgMin, Asin, Asinh, Atan, Atanh, AveragePool, BatchNormalization, Cast, Ceil, Clip,
   Concat, Constant, Conv, ConvTranspose, Cos, Cosh, DepthToSpace, Div, Dropout, Elu, Exp, Flatten, Floor, Gather, Gemm,
@@ -13,7 +13,9 @@
   And, ConstantOfShape, DequantizeLinear, Equal, Erf, Expand, GRU, GlobalLpPool, Greater, Less, Loop, Not, Or,
   QuantizeLinear, RNN, RandomUniform, RandomUniformLike, Range, Scan, Tile, Where]
 ">=7.1": [If]
-">=7.2": [Celu, CumSum, EyeLike, GatherElements, GreaterOrEqual, LessOrEqual, LpNormalization, LpPool, ReverseSequence]
+# 7.2.1 shipped without these; they came with the parser of 7.2.2.
+">=7.2,!=7.2.1": [
+  Celu, CumSum, EyeLike, GatherElements, GreaterOrEqual, LessOrEqual, LpNormalization, LpPool, ReverseSequence]
 ">=8.0,!=rtx": [NonMaxSuppression]  # RTX parses it, but cannot build it
 ">=8.2": [Einsum, GatherND, IsNaN, Round, Scatter, ScatterElements, ScatterND, Sign]
 ">=8.4": [HardSwish, Shrink, Xor]

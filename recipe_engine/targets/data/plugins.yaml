@@ -8,11 +8,13 @@ all_attributes_required: "7.1"
 # A contract has:
 #   releases    where the plugin is registered
 #   inputs      in order; each has its accepted `layouts`. A letter stands for one size throughout the node.
+#               When `unless` holds, the layouts are those of `otherwise`.
 #   outputs     in order
 #   attributes  type; the `releases` that list it; those where it is `required`; bounds; a default
 #   sizes       letters that an attribute must equal
 #   types       input types, by release
-#   traps       a `when` over attributes and letters, in limits.yaml's notation
+#   static_shapes  the plugin to use instead where shapes are not fixed
+#   traps       a `when` over attributes and letters, in conditions.py's notation
 contracts:
   EfficientNMS_TRT:
     releases: ">=8.0"
@@ -31,27 +33,27 @@ contracts:
       box_coding: {type: int, required: ">=8.5", min: 0, max: 1, default: 0}
       class_agnostic: {type: int, releases: ">=8.6", min: 0, max: 1, default: 0}
     traps:
-      - when: [[score_threshold, "<", 0.007]]
+      - when: ["score_threshold < 0.007"]
         message: with score_threshold below 0.007, rejected and background boxes can be output and counted
         fix: raise score_threshold to 0.007 or more, or drop rows scored 0 after the plugin
-      - when: [[inputs, "==", 3], [box_coding, "==", 0]]
+      - when: ["inputs == 3", "box_coding == 0"]
         message: with anchors and box_coding 0, each pair of deltas is sorted before it is added
         fix: decode the boxes in the graph, or use box_coding 1
-      - when: [[max_output_boxes, ">", 5000]]
+      - when: ["max_output_boxes > 5000"]
         message: only the best 5000 candidates take part, so max_output_boxes cannot be reached
         fix: lower max_output_boxes
 
   BatchedNMS_TRT: &batched
     releases: "<11"
     inputs:
-      - {name: boxes, layouts: [[B, N, 1, 4]], when: [[shareLocation, "!=", 0]], otherwise: [[B, N, C, 4]]}
+      - {name: boxes, layouts: [[B, N, 1, 4]], unless: ["shareLocation == 0"], otherwise: [[B, N, C, 4]]}
       - {name: scores, layouts: [[B, N, C], [B, N, C, 1]]}
     outputs: [num_detections, nmsed_boxes, nmsed_scores, nmsed_classes]
     types: {"<8": [float32], "*": [float32, float16]}
     sizes: {C: numClasses}
     static_shapes: BatchedNMSDynamic_TRT
     attributes:
-      shareLocation: {type: int, default: 1}
+      shareLocation: {type: int, required: ">=8.5", default: 1}
       backgroundLabelId: {type: int, required: ">=8.5"}
       numClasses: {type: int, required: "*", above: 0}
       topK: {type: int, required: "*", above: 0, max: 4096}
@@ -63,19 +65,19 @@ contracts:
       scoreBits: {type: int, releases: ">=8.0", default: 16}
       caffeSemantics: {type: int, releases: ">=8.4", default: 1}
     traps:
-      - when: [[keepTopK, ">", topK]]
+      - when: ["keepTopK > topK"]
         blocker: true
         message: with keepTopK above topK the plugin reports no detections, and no error
         fix: raise topK or lower keepTopK
-      - when: [[topK, ">", N]]
+      - when: ["topK > N"]
         releases: "<8.4"
         blocker: true
         message: topK is above the number of boxes, so the plugin reads past each row
         fix: lower topK to the number of boxes
-      - when: [[isNormalized, "==", 0]]
+      - when: ["isNormalized == 0"]
         message: isNormalized 0 adds 1 to every width and height in the overlap
         fix: for plain IoU on pixel boxes, use isNormalized 1 and clipBoxes 0
-      - when: [[isNormalized, "==", 0], [clipBoxes, "!=", 0]]
+      - when: ["isNormalized == 0", "clipBoxes != 0"]
         message: clipBoxes clamps the output to 0..1, even for boxes in pixels
         fix: set clipBoxes to 0
 
@@ -117,6 +119,7 @@ contracts:
 
   InstanceNormalization_TRT:
     releases: ">=6.0"
+    versions: ["1", "2", "3"]
     inputs: [{name: input}]
     outputs: [output]
     types: {"*": [float32, float16]}

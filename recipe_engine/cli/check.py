@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recipe_engine.cli.console import JsonFlag, TargetOption, print_json
+
+
+def command(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="An ONNX model.", readable=False)],
+    target: TargetOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List everything that the target would reject. Needs neither TensorRT nor a GPU."""
+    from recipe_engine.jobs.check import check
+
+    report = check(model, target=target)
+    if as_json:
+        print_json(report.to_json())
+    else:
+        print(report)
+    if not report.ok:
+        raise typer.Exit(1)

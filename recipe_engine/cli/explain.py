@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from recipe_engine.cli.console import JsonFlag, print_json
+
+
+def command(
+    log: Annotated[str, typer.Argument(metavar="LOG", help="A TensorRT or trtexec log; - reads standard input.")],
+    target: Annotated[
+        str | None, typer.Option(metavar="T", help="The release that wrote the log. Default: the one that it names.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Name the cause and the fix for each known message in a log. Exits 1 if it has none."""
+    from recipe_engine.jobs.explain import explain
+
+    result = explain(log, target=target)
+    if as_json:
+        print_json(result.to_json())
+    elif result.explanations:
+        print("\n\n".join(map(str, result.explanations)))
+    else:
+        name = result.target.name if result.target else "TARGET"
+        print(f"No known message in this log. `recipe check MODEL --target {name}` lists what that release rejects.")
+    if not result.explanations:
+        raise typer.Exit(1)

@@ -1,0 +1,121 @@
+"""Loops and Ifs, and shapes that depend on data, against a release."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import onnx
+
+from recipe_engine.targets.findings import Finding
+from recipe_engine.targets.nodes import Node
+from recipe_engine.targets.operators import fix_text
+from recipe_engine.targets.releases import Target
+from recipe_engine.targets.tables import table
+from recipe_engine.targets.tensors import Shape, Source, Tensor, show_shape
+
+INT32_MAX = 2**31 - 1
+UNCOUNTED_TRIPS = 1024
+
+Bodies = dict[str, list[Tensor]]
+"""The outputs of each subgraph, by its attribute's name."""
+
+
+def flow_findings(node: Node, bodies: Bodies, target: Target) -> Iterator[Finding]:
+    if node.op == "Loop" and "body" in bodies:
+        yield from _loop(node, bodies["body"], target)
+    if node.op == "If" and len(bodies) == 2:
+        yield from _branches(node, *bodies.values(), target=target)
+    if (
+        is_sized_by_data(node, target)
+        and node.op not in table("limits")["data_dependent"]
+        and not _has(target, "data_shapes")
+    ):
+        message = f"the shape that {node.op} gives depends on the input's values"
+        yield Finding("shapes", message, fix_text("recipe"), stage="build")
+
+
+def is_sized_by_data(node: Node, target: Target) -> bool:
+    limits = table("limits")
+    operands = (node.input(index) for index in limits["shape_inputs"].get(node.op, ()))
+    by_itself = target.satisfies(limits["data_dependent"].get(node.op, "<0"))
+    return by_itself or any(each and each.source == Source.DATA for each in operands)
+
+
+def _loop(node: Node, results: list[Tensor], target: Target) -> Iterator[Finding]:
+    carried = node.inputs[2:]
+    for before, after in zip(carried, results[1:], strict=False):
+        if before and _differ(before.shape, after.shape):
+            shapes = f"{show_shape(before.shape or ())} to {show_shape(after.shape or ())}"
+            yield _finding(f"a value that the Loop carries changes shape, from {shapes}", stage="build")
+    if _appends(node.attributes["body"]):
+        yield _finding("a value that the Loop carries grows with each trip", stage="build")
+    scanned = results[1 + len(carried) :]
+    count = node.input(0)
+    trips = next(iter(node.fact("values(0)") or ()), None)
+    unbounded = isinstance(trips, int) and trips >= INT32_MAX
+    if not scanned:
+        return
+    if count is None or (unbounded and _has(target, "unbounded_is_uncounted")):
+        if _has(target, "scan_needs_count"):
+            yield _finding("a Loop with a scan output has no trip limit")
+            return
+        yield _finding(f"with no trip limit, a scan output is padded or cut to {UNCOUNTED_TRIPS} rows", blocker=False)
+        trips = UNCOUNTED_TRIPS
+    elif count.source == Source.DATA and not _has(target, "data_shapes"):
+        yield _finding("the length of the Loop's scan output depends on the input's values", stage="build")
+    elif count.source == Source.SHAPES:
+        message = "the Loop's trip count is computed, so its scan output may be sized for 2,147,483,647 trips"
+        yield _finding(message, blocker=False)
+    for tensor in scanned if isinstance(trips, int) and target.max_volume else ():
+        shape = (min(trips, INT32_MAX), *(tensor.shape or ()))
+        if math.prod(size or 1 for size in shape) > (target.max_volume or 0):
+            message = f"a scan output is as long as the trip limit, so {show_shape(shape)} exceeds the tensor volume"
+            yield _finding(message, stage="build")
+
+
+def _appends(body: onnx.GraphProto) -> bool:
+    """Inference forgets the shapes of carried values, so look for the usual way of growing one."""
+    pairs = {(before.name, after.name) for before, after in zip(body.input[2:], body.output[1:], strict=False)}
+    joins = [node for node in body.node if node.op_type == "Concat" and len(node.input) > 1]
+    return any((part, whole) in pairs for node in joins for part in node.input for whole in node.output)
+
+
+def _branches(node: Node, first: list[Tensor], second: list[Tensor], *, target: Target) -> Iterator[Finding]:
+    source = node.fact("source(0)")
+    if len(first) != len(second):
+        yield Finding("structure", "the If's branches have different numbers of outputs", fix_text("export"))
+    if source == "initializer":
+        return
+    if not _has(target, "computed_condition"):
+        yield _finding("the If's condition must be an initializer or a Constant")
+        return
+    decided = source in ("constants", "shapes") and _has(target, "unequal_branches")
+    for one, other in zip(first, second, strict=False):
+        if one.name == other.name and not _has(target, "same_branch_names"):
+            yield _finding("the If's branches give their outputs the same name")
+        if decided or one.shape is None or other.shape is None:
+            continue
+        shapes = f"{show_shape(one.shape)} and {show_shape(other.shape)}"
+        if len(one.shape) != len(other.shape):
+            yield _finding(f"the If's branches differ in rank: {shapes}", stage="build")
+        elif _differ(one.shape, other.shape) and not _has(target, "unequal_branches"):
+            yield _finding(f"the If's branches differ in shape: {shapes}")
+        elif one.is_static != other.is_static and not _has(target, "unequal_branches"):
+            yield _finding(f"the If's branches must have one shape, and may not: {shapes}", blocker=False)
+
+
+def _differ(one: Shape | None, other: Shape | None) -> bool:
+    if one is None or other is None:
+        return False
+    return len(one) != len(other) or any(
+        None not in pair and pair[0] != pair[1] for pair in zip(one, other, strict=True)
+    )
+
+
+def _has(target: Target, feature: str) -> bool:
+    return target.satisfies(table("limits")["features"][feature])
+
+
+def _finding(message: str, *, blocker: bool = True, stage: str = "parse") -> Finding:
+    return Finding("control flow", message, fix_text("flow"), is_blocker=blocker, stage=stage)

@@ -1,0 +1,181 @@
+"""A node with its tensors, and the facts about it that data/limits.yaml can name."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+import onnx
+from onnx import AttributeProto
+
+from recipe_engine.targets.tensors import Source, Tensor, type_name
+
+
+@dataclass
+class Node:
+    proto: onnx.NodeProto
+    opset: int
+    inputs: list[Tensor | None]
+    outputs: list[Tensor] = field(default_factory=list)
+    is_output: bool = False
+    """Whether it writes one of the model's outputs."""
+
+    @property
+    def op(self) -> str:
+        return str(self.proto.op_type)
+
+    @property
+    def name(self) -> str:
+        return label(self.proto)
+
+    @cached_property
+    def attributes(self) -> dict[str, Any]:
+        return {str(attribute.name): attribute_value(attribute) for attribute in self.proto.attribute}
+
+    @property
+    def schema(self) -> onnx.defs.OpSchema | None:
+        return _schema(self.op, self.opset)
+
+    def input(self, index: int) -> Tensor | None:
+        return self.inputs[index] if index < len(self.inputs) else None
+
+    def fact(self, name: str) -> Any:
+        """None for what is not known."""
+        function, _, argument = name.removesuffix(")").partition("(")
+        if function == "given":
+            return self.input(int(argument)) is not None
+        if argument:
+            tensor = self.input(int(argument))
+            return _OF_INPUT[function](tensor) if tensor else None
+        if name in _OF_NODE:
+            return _OF_NODE[name](self)
+        if name in self.attributes:
+            return self.attributes[name]
+        listed = self.schema and self.schema.attributes.get(name)
+        return attribute_value(listed.default_value) if listed else None
+
+
+def label(node: onnx.NodeProto) -> str:
+    return str(node.name or next((name for name in node.output if name), ""))
+
+
+def attribute_value(attribute: AttributeProto) -> Any:
+    if attribute.type == AttributeProto.STRING:
+        return attribute.s.decode(errors="replace")
+    if attribute.type == AttributeProto.STRINGS:
+        return [each.decode(errors="replace") for each in attribute.strings]
+    try:
+        return onnx.helper.get_attribute_value(attribute)
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _schema(op: str, opset: int) -> onnx.defs.OpSchema | None:
+    try:
+        return onnx.defs.get_schema(op, max(1, min(opset, onnx.defs.onnx_opset_version())))
+    except (onnx.defs.SchemaError, TypeError):
+        return None
+
+
+def _axis(node: Node) -> int | None:
+    """Counted from the end, so -1 is the last."""
+    axis, rank = node.fact("axis"), node.fact("rank(0)")
+    if not isinstance(axis, int) or (axis >= 0 and rank is None):
+        return None
+    return axis if axis < 0 else axis - rank
+
+
+def _axis_length(node: Node) -> int | None:
+    data, axis = node.input(0), _axis(node)
+    return data.shape[axis] if data and data.shape and axis and -len(data.shape) <= axis < 0 else None
+
+
+def _k(node: Node) -> int | None:
+    given = node.fact("values(1)") or [node.attributes.get("k")]
+    return given[0] if isinstance(given[0], int) else _axis_length(Node(node.proto, node.opset, [*node.outputs]))
+
+
+def _resized_axes(node: Node) -> list[int] | None:
+    """Counted from the end."""
+    before, after = node.input(0), node.outputs[0] if node.outputs else None
+    scales = node.fact("values(2)" if node.op == "Resize" and node.opset > 10 else "values(1)")
+    if scales and "axes" not in node.attributes:
+        return [axis - len(scales) for axis, scale in enumerate(scales) if scale != 1]
+    if not (before and after and before.shape and after.shape):
+        return None
+    pairs = enumerate(zip(reversed(before.shape), reversed(after.shape), strict=False), 1)
+    return [-axis for axis, (old, new) in pairs if old and new and old != new]
+
+
+def _padded_axes(node: Node) -> list[int] | None:
+    pads = node.fact("values(1)") or node.attributes.get("pads")
+    rank = len(pads) // 2 if isinstance(pads, list) else 0
+    return [index % rank - rank for index, amount in enumerate(pads) if amount] if rank else None
+
+
+def _broadcasts(node: Node) -> bool:
+    shapes = [tensor.shape for tensor in node.inputs if tensor and tensor.shape]
+    axes = range(1, max(map(len, shapes), default=0) + 1)
+    return all(len({shape[-axis] for shape in shapes if axis <= len(shape)} - {None, 1}) <= 1 for axis in axes)
+
+
+def _stored_type(node: Node) -> str | None:
+    if isinstance(number := node.attributes.get("to", node.attributes.get("dtype")), int):
+        return type_name(number)
+    return node.outputs[0].type if node.outputs else None
+
+
+def _two_directions_differ(node: Node) -> bool:
+    lists = [node.attributes.get(name) for name in ("activations", "activation_alpha", "activation_beta")]
+    halves = [(each[: len(each) // 2], each[len(each) // 2 :]) for each in lists if isinstance(each, list)]
+    return node.attributes.get("direction") == "bidirectional" and any(first != second for first, second in halves)
+
+
+def _equation_uses(node: Node) -> list[str]:
+    terms = str(node.attributes.get("equation", "")).partition("->")[0].replace(" ", "").split(",")
+    letters = [term.replace(".", "") for term in terms]
+    uses = {"ellipsis": letters != terms, "diagonal": any(len(set(term)) < len(term) for term in letters)}
+    return [name for name, used in uses.items() if used]
+
+
+def _types(tensors: list[Tensor | None]) -> list[str]:
+    return sorted({tensor.type for tensor in tensors if tensor and tensor.type})
+
+
+_OF_INPUT: dict[str, Callable[[Tensor], Any]] = {
+    "type": lambda tensor: tensor.type,
+    "rank": lambda tensor: None if tensor.shape is None else len(tensor.shape),
+    "size": lambda tensor: tensor.volume if tensor.is_static else None,
+    "last_size": lambda tensor: tensor.shape[-1] if tensor.shape else None,
+    "odd_size": lambda tensor: math.prod(size or 0 for size in tensor.shape or ()) % 2 == 1,
+    "values": lambda tensor: tensor.values,
+    "source": lambda tensor: tensor.source.name.lower(),
+    "is_input": lambda tensor: tensor.is_input,
+    "static": lambda tensor: None if tensor.shape is None else tensor.is_static,
+}
+
+_OF_NODE: dict[str, Callable[[Node], Any]] = {
+    "op": lambda node: node.op,
+    "opset": lambda node: node.opset,
+    "inputs": lambda node: len(node.inputs),
+    "outputs": lambda node: len(node.proto.output),
+    "attributes": lambda node: list(node.attributes),
+    "is_output": lambda node: node.is_output,
+    "types": lambda node: _types(node.inputs),
+    "type_count": lambda node: len(_types(node.inputs)),
+    "computed_types": lambda node: _types([each for each in node.inputs if each and each.source > Source.INITIALIZER]),
+    "stored_types": lambda node: _types([each for each in node.inputs if each and each.source == Source.INITIALIZER]),
+    "result_type": _stored_type,
+    "axis_from_end": _axis,
+    "axis_length": _axis_length,
+    "top_k": _k,
+    "resized_axes": _resized_axes,
+    "padded_axes": _padded_axes,
+    "broadcasts": _broadcasts,
+    "directions_differ": _two_directions_differ,
+    "equation_uses": _equation_uses,
+}
