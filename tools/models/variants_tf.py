@@ -102,9 +102,9 @@ VARIANTS = {
         opset=17,
     ),
     "tf2_resnet_fpn": Variant(
-        "narrow ResNet-50 FPN, 128x256, 2 classes, box-coder scales of 1, opset 14",
-        pyramid("ssd_resnet50_v1_fpn_keras", classes=2, score_threshold=0.05),
-        """image_resizer { fixed_shape_resizer { width: 256 } }
+        "narrow ResNet-50 FPN, 256x384, 2 classes, box-coder scales of 1, opset 14",
+        pyramid("ssd_resnet50_v1_fpn_keras", size=256, classes=2, score_threshold=0.05),
+        """image_resizer { fixed_shape_resizer { width: 384 } }
         box_coder { faster_rcnn_box_coder { y_scale: 1 x_scale: 1 height_scale: 1 width_scale: 1 } }""",
         opset=14,
     ),
@@ -112,10 +112,6 @@ VARIANTS = {
         "IDENTITY score converter with threshold -0.5, change_coordinate_frame off",
         plain(V1, score_threshold=-0.5, change_coordinate_frame=False),
         "post_processing { score_converter: IDENTITY }",
-    ),
-    "tf2_static_shapes": Variant(
-        "use_static_shapes, caps 10 and 20",
-        plain(V1, score_threshold=0.1, use_static_shapes=True, max_detections_per_class=10, max_total_detections=20),
     ),
     "tf2_class_agnostic": Variant(
         "use_class_agnostic_nms, opset 16", plain(V1, score_threshold=0.1, use_class_agnostic_nms=True), opset=16
@@ -132,8 +128,11 @@ VARIANTS = {
             max_total_detections=40,
         ),
     ),
-    "tf2_soft_nms": Variant("soft NMS with sigma 0.5", plain(V1, classes=2, score_threshold=0.1, soft_nms_sigma=0.5)),
-    "tf2_centernet": Variant("look-alike: CenterNet, with its initial weights", center_net()),
+    "tf2_soft_nms": Variant(
+        "soft NMS with sigma 0.5, which tf2onnx turns into hard NMS",
+        plain(V1, classes=2, score_threshold=0.1, soft_nms_sigma=0.5),
+    ),
+    "tf2_centernet": Variant("look-alike: CenterNet, uncalibrated", center_net()),
     "tf1_plain": Variant("3 classes, threshold 0.3", plain("ssd_mobilenet_v1", score_threshold=0.3)),
     "tf1_fpn_one_class": Variant(
         "FPN, 1 class, opset 15", pyramid("ssd_mobilenet_v1_fpn", classes=1, score_threshold=0.05), opset=15
@@ -149,7 +148,7 @@ VARIANTS = {
 
 
 def export_uncalibrated(model: dict[str, Any], checkpoints: Path, target: Path) -> None:
-    """A look-alike only has to be refused, so it keeps the API's initial weights."""
+    """A look-alike only has to be refused, so its seeded weights are not calibrated."""
     from object_detection import exporter_lib_v2
     from object_detection.builders import model_builder
 
