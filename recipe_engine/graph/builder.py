@@ -82,10 +82,12 @@ class Builder:
         return node
 
     def plugin(
-        self, op: str, inputs: Sequence[Tensor], attrs: dict[str, Any], results: Sequence[tuple[Any, Shape]]
+        self, op: str, inputs: Sequence[Tensor], attrs: dict[str, Any], results: Sequence[tuple[Any, Shape | None]]
     ) -> list[Tensor]:
-        outputs = [self.model.tensor(f"{self.scope}/{op}", np.dtype(dtype), shape) for dtype, shape in results]
-        self.node(op, inputs, outputs, {**attrs, "plugin_version": "1", "plugin_namespace": ""}, PLUGIN_DOMAIN)
+        outputs = [
+            self.model.tensor(f"{self.scope}/{op}", dtype and np.dtype(dtype), shape) for dtype, shape in results
+        ]
+        self.node(op, inputs, outputs, {"plugin_version": "1", "plugin_namespace": "", **attrs}, PLUGIN_DOMAIN)
         return outputs
 
     def reshape(self, tensor: Tensor, *shape: int) -> Tensor:

@@ -112,7 +112,7 @@ def tidy(model: Model) -> None:
     for node in list(model.graph.all_nodes()):
         if node.op == "Identity" and not node.domain and len(node.inputs) == len(node.outputs) == 1:
             _bypass(model, node, ends)
-    _prune(model.graph)
+    _prune(model.graph, model.held)
     model.revision += 1
 
 
@@ -129,8 +129,8 @@ def _bypass(model: Model, identity: Node, ends: set[Tensor]) -> None:
         redirect(model, source, result)
 
 
-def _prune(graph: Graph) -> None:
-    live, _ = ancestry(graph, graph.outputs)
+def _prune(graph: Graph, held: Sequence[Tensor] = ()) -> None:
+    live, _ = ancestry(graph, [*graph.outputs, *held])
     needed = set(live)
     for node in graph.nodes:
         if node not in needed:

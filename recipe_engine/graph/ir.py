@@ -150,6 +150,7 @@ class Model:
     node_names: Names = field(default_factory=Names)
     revision: int = 0  # grows with each edit, so that views know when they are stale
     folded_bytes: int = 0
+    held: list[Tensor] = field(default_factory=list)  # named by a rewrite for later steps, so not dead yet
 
     def tensor(self, wish: str, dtype: np.dtype[Any] | None = None, shape: Shape | None = None) -> Tensor:
         return Tensor(self.tensor_names.claim(wish), dtype, shape)

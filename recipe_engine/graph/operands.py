@@ -107,6 +107,14 @@ def spell(model: Model, op: str, operands: Operands, opset: int) -> tuple[list[T
     return inputs, attrs
 
 
+def spell_input(model: Model, node: Node, name: str, value: Any) -> Tensor:
+    """An old opset's attribute as the constant input that the newest opset would take."""
+    schema = schema_of(node.op)
+    assert schema
+    bound = {schema.inputs[0].type_str: node.inputs[0].dtype}
+    return model.constant(value, _constant_type(schema.inputs[input_names(node.op).index(name)], value, bound))
+
+
 def _spell_inputs(model: Model, schema: OpSchema, given: list[Any]) -> list[Tensor]:
     slots: list[tuple[OpSchema.FormalParameter, Any]] = []
     for formal, value in zip(schema.inputs, given, strict=True):

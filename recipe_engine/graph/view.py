@@ -57,6 +57,15 @@ class View:
     def region(self, starts: Iterable[Vertex], *, upstream: bool, within: int | None = None) -> set[Vertex]:
         return {vertex for layer in self.layers(starts, upstream=upstream, within=within) for vertex in layer}
 
+    def between(self, after: list[Tensor], until: list[Tensor] | None) -> set[Vertex]:
+        """What `after` feeds, up to and including the producers of `until`."""
+        if until is None:
+            return self.region(after, upstream=False)
+        ends = set(until)
+        bounded = nx.subgraph_view(self.flow, filter_edge=lambda source, _: source not in ends)
+        reached = {v for layer in nx.bfs_layers(bounded, [t for t in after if t in self.flow]) for v in layer}
+        return reached & self.region(until, upstream=True)
+
 
 def _in_order(nodes: list[Node]) -> Iterator[Node]:
     for node in nodes:

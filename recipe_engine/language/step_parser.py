@@ -1,0 +1,144 @@
+"""One entry of `steps` or `applies_to`, from data that the schema has passed to a typed step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from recipe_engine.errors import Location, did_you_mean
+from recipe_engine.language.document import Document, Path
+from recipe_engine.language.expressions import Expression, literal, parse_expression, parse_rewrite
+from recipe_engine.language.patterns import parse_pattern
+from recipe_engine.language.problems import InvalidRecipe, Problem
+from recipe_engine.language.recipe import Bindings, Count, Recipe, Search, Step, Variant
+from recipe_engine.language.signatures import verbs
+
+_T = TypeVar("_T")
+_ALWAYS = {"when", "help", "note"}
+_BUILDS = {"id", "for_each", "let", "require", "rewrite", "keep_fp32"}
+_SEARCHES = {"where", "through", "inside", "upstream_of", "downstream_of", "within", "expect", "order_by", "repeat"}
+_KINDS = {
+    "use": {"with"},
+    "include": set(),
+    "match": _BUILDS | _SEARCHES,
+    "any_of": _BUILDS | _SEARCHES,
+    "rewrite": _BUILDS,
+    "let": _BUILDS,
+    "require": _BUILDS,
+}
+
+
+class StepParser:
+    def __init__(self, document: Document, include: Callable[[str, Location], Recipe]) -> None:
+        self.document = document
+        self.include = include
+        self.problems = document.problems
+
+    def attempt(self, parse: Callable[[Any, Location], _T], value: Any, path: Path) -> _T | None:
+        try:
+            return parse(value, self.document.where(*path))
+        except InvalidRecipe as error:
+            self.problems.extend(error.problems)
+            return None
+
+    def step(self, entry: dict[str, Any], path: Path) -> Step:
+        self.check_kind(entry, path)
+        verb = entry.get("use")
+        rewrite = self.attempt(parse_rewrite, entry["rewrite"], (*path, "rewrite")) if "rewrite" in entry else None
+        return Step(
+            location=self.document.where(*path),
+            id=entry.get("id"),
+            when=self.expression(entry, path, "when"),
+            help=entry.get("help", "").strip(),
+            note=entry.get("note", "").strip(),
+            verb=verb,
+            arguments=self.arguments(verb, entry.get("with", {}), path) if verb is not None else {},
+            included=self.attempt(self.include, entry["include"], (*path, "include")) if "include" in entry else None,
+            for_each=self.bindings(entry, path, "for_each"),
+            search=self.search(entry, path),
+            let=self.bindings(entry, path, "let"),
+            require=self.conditions(entry, path, "require"),
+            rewrite=rewrite or (),
+            repeat=entry.get("repeat", False),
+            keep_fp32=entry.get("keep_fp32", False),
+        )
+
+    def check_kind(self, entry: dict[str, Any], path: Path) -> None:
+        kind = next((kind for kind in _KINDS if kind in entry), None)
+        if kind is None:
+            advice = f"give it one of {', '.join(_KINDS)}"
+            self.problems.append(Problem("schema", "this step does nothing", self.document.where(*path), advice))
+            return
+        for key in entry:
+            if key != kind and key not in _KINDS[kind] | _ALWAYS:
+                place = self.document.keys.get((*path, key), self.document.where(*path))
+                advice = "start a new step with `- `, or remove it"
+                self.problems.append(Problem("schema", f"`{key}` does not go with `{kind}`", place, advice))
+
+    def expression(self, entry: dict[str, Any], path: Path, key: str) -> Expression | None:
+        return self.attempt(parse_expression, entry[key], (*path, key)) if key in entry else None
+
+    def conditions(self, entry: dict[str, Any], path: Path, key: str) -> tuple[Expression, ...]:
+        written = entry.get(key, [])
+        parsed = []
+        pending, start = "", 0
+        for index, text in enumerate([written] if isinstance(written, str) else written):
+            # In a [flow, list], YAML splits `f(a, b)` at its comma.
+            pending, start = (f"{pending}, {text}", start) if pending else (text, index)
+            if pending.count("(") <= pending.count(")") or isinstance(written, str) or index == len(written) - 1:
+                parsed.append(self.attempt(parse_expression, pending, (*path, key, start)))
+                pending = ""
+        return tuple(filter(None, parsed))
+
+    def bindings(self, entry: dict[str, Any], path: Path, key: str) -> Bindings:
+        unknown = literal(None, self.document.where(*path))
+        return {name: self.expression(entry[key], (*path, key), name) or unknown for name in entry.get(key, {})}
+
+    def search(self, entry: dict[str, Any], path: Path) -> Search | None:
+        if "match" in entry:
+            variants = [self.variant({"match": entry["match"]}, path)]
+        elif "any_of" in entry:
+            variants = [
+                self.variant({"match": item} if isinstance(item, str) else item, (*path, "any_of", index))
+                for index, item in enumerate(entry["any_of"])
+            ]
+        else:
+            return None
+        return Search(
+            variants=tuple(filter(None, variants)),
+            where=self.conditions(entry, path, "where"),
+            through=frozenset(entry.get("through", ())),
+            in_bodies=entry.get("inside") == "any_graph",
+            upstream_of=self.expression(entry, path, "upstream_of"),
+            downstream_of=self.expression(entry, path, "downstream_of"),
+            within=entry.get("within"),
+            order_by=self.expression(entry, path, "order_by"),
+            expect=Count.parse(entry.get("expect", 1)),
+        )
+
+    def variant(self, entry: dict[str, Any], path: Path) -> Variant | None:
+        pattern = self.attempt(parse_pattern, entry["match"], (*path, "match"))
+        return pattern and Variant(pattern, self.conditions(entry, path, "where"), self.bindings(entry, path, "let"))
+
+    def arguments(self, verb: str, given: dict[str, Any], path: Path) -> Bindings:
+        place = self.document.where(*path, "use")
+        if verb not in verbs():
+            self.problems.append(Problem("unknown-step", f"unknown step `{verb}`", place, did_you_mean(verb, verbs())))
+            return {}
+        known = verbs()[verb].arguments
+        for name, argument in known.items():
+            if argument.required and name not in given:
+                advice = f"add it under `with`: {argument.help}"
+                self.problems.append(Problem("bad-argument", f"`{verb}` needs `{name}`", place, advice))
+        arguments = {}
+        for name, value in given.items():
+            at = self.document.where(*path, "with", name)
+            if name not in known:
+                advice = did_you_mean(name, known) or "remove it"
+                key = self.document.keys.get((*path, "with", name), at)
+                self.problems.append(Problem("bad-argument", f"`{verb}` takes no `{name}`", key, advice))
+            elif known[name].type == "words" or value in known[name].choices:
+                arguments[name] = literal(value, at)
+            elif expression := self.expression(given, (*path, "with"), name):
+                arguments[name] = expression
+        return arguments

@@ -1,0 +1,214 @@
+"""The functions of expressions. language/signatures.yaml describes them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from recipe_engine.graph.edit import ancestry
+from recipe_engine.graph.evaluate import fixed_value, is_fixed
+from recipe_engine.graph.ir import Array, Model, Tensor
+from recipe_engine.graph.operands import schema_of
+from recipe_engine.graph.resize import scales_for
+from recipe_engine.matching.values import Unmet, limit_length, limit_size, show
+from recipe_engine.targets.releases import Target
+
+
+class Functions:
+    def __init__(self, model: Model, target: Target) -> None:
+        self.model = model
+        self.target = target
+        numbers = self.array
+        self.table: dict[str, Callable[..., Any]] = {
+            "is_constant": lambda x: x is not None and (not isinstance(x, Tensor) or is_fixed(x)),
+            "is_static": lambda x: _tensor(x).is_static,
+            "is_input": lambda x: _tensor(x) in model.graph.inputs,
+            "is_output": lambda x: _tensor(x) in model.graph.outputs,
+            "value": self.value,
+            "scalar": self.scalar,
+            "shape": self.shape,
+            "rank": lambda x: len(self.shape(x)),
+            "size": self.size,
+            "dtype": self.dtype,
+            "op": lambda x: x.producer.op if _tensor(x).producer else None,
+            "users": self.users,
+            "depends_on": self.depends_on,
+            "inputs": lambda: list(model.graph.inputs),
+            "outputs": lambda: list(model.graph.outputs),
+            "count_ops": lambda op: sum(node.op == op for node in model.graph.all_nodes()),
+            "target_is": lambda spec: target.satisfies(str(spec)),
+            "has_op": lambda op: target.has_op(op) and schema_of(op, target.max_opset) is not None,
+            "has_plugin": target.has_plugin,
+            "same": self.same,
+            "unique": self.unique,
+            "equal": self.equal,
+            "close": self.close,
+            "len": lambda x: len(numbers(x) if isinstance(x, Tensor) else x),
+            "all": lambda x: all(map(bool, x)) if isinstance(x, list) else bool(np.all(numbers(x))),
+            "any": lambda x: any(map(bool, x)) if isinstance(x, list) else bool(np.any(numbers(x))),
+            "min": lambda *x: numbers(list(x)).min().item(),
+            "max": lambda *x: numbers(list(x)).max().item(),
+            "sum": lambda x: numbers(x).sum().item(),
+            "product": lambda x: numbers(x).prod().item() if numbers(x).size else 1,
+            "abs": lambda x: np.abs(numbers(x)),
+            "sqrt": lambda x: np.sqrt(numbers(x)),
+            "floor": lambda x: np.floor(numbers(x)),
+            "int": lambda x: int(numbers(x).item()),
+            "float": lambda x: float(numbers(x).item()),
+            "list": self.items,
+            "sorted": lambda x: sorted(self.items(x)),
+            "range": _range,
+            "zip": self.zip,
+            "index": lambda items, item: self.items(items).index(item),
+            "array": lambda x, dtype=None: numbers(x) if dtype is None else numbers(x).astype(_number_type(dtype)),
+            "arange": _arange,
+            "full": _full,
+            "reshape": lambda x, shape: numbers(x).reshape(self.items(shape)),
+            "transpose": lambda x, axes: numbers(x).transpose(self.items(axes)),
+            "concat": self.concat,
+            "repeat": self.repeat,
+            "put": self.put,
+            "resize_scales": lambda shape, sizes: scales_for(tuple(self.items(shape)), self.items(sizes)),
+        }
+
+    def value(self, x: Any) -> Any:
+        if isinstance(x, list) and any(isinstance(item, Tensor | list) for item in x):
+            return [self.value(item) for item in x]
+        return self.array(x)
+
+    def array(self, x: Any) -> Array:
+        if x is None:
+            raise Unmet("an operand is left out")
+        if isinstance(x, Tensor):
+            value = fixed_value(x, self.model.opset)
+            if value is None:
+                raise Unmet(f"{x} is not constant")
+            return value
+        if isinstance(x, list) and any(isinstance(item, Tensor | list) or item is None for item in x):
+            x = [self.array(item) for item in x]
+            limit_size([sum(item.size for item in x)])
+        array = np.asarray(x)
+        if array.dtype.kind not in "biuf":
+            raise TypeError(f"{show(x)} is not made of numbers")
+        return array
+
+    def scalar(self, x: Any) -> Any:
+        if isinstance(x, list):
+            return [self.scalar(item) for item in x]
+        array = self.array(x)
+        if not array.size or np.any(array != array.flat[0]):
+            raise Unmet(f"{show(x)} is not one number")
+        return array.flat[0].item()
+
+    def shape(self, x: Any) -> list[int | None]:
+        if not isinstance(x, Tensor):
+            return list(self.array(x).shape)
+        if x.shape is None:
+            raise Unmet(f'the shape of "{x.name}" is unknown')
+        return [size if isinstance(size, int) else None for size in x.shape]
+
+    def size(self, x: Any) -> int:
+        sizes = self.shape(x)
+        if None in sizes:
+            raise Unmet(f"{x} has no fixed size")
+        return math.prod(size or 0 for size in sizes)
+
+    def dtype(self, x: Any) -> str:
+        kind = x.dtype if isinstance(x, Tensor) else self.array(x).dtype
+        if kind is None:
+            raise Unmet(f'the type of "{x.name}" is unknown')
+        return kind.name
+
+    def users(self, x: Any) -> int:
+        owner = x.producer.owner if _tensor(x).producer else self.model.graph
+        return len(x.consumers) + (x in owner.outputs)
+
+    def depends_on(self, x: Any, y: Any) -> bool:
+        owner = x.producer.owner if _tensor(x).producer else self.model.graph
+        nodes, outside = ancestry(owner, [x])
+        return _tensor(y) is x or y in outside or any(y in node.inputs for node in nodes)
+
+    def items(self, x: Any) -> list[Any]:
+        if isinstance(x, list):
+            return x
+        array = self.array(x)
+        limit_length(array.size)
+        return list(np.atleast_1d(array).tolist())
+
+    def equal(self, a: Any, b: Any) -> bool:
+        if a is b:
+            return True
+        if any(x is None or isinstance(x, str) or (isinstance(x, Tensor) and not is_fixed(x)) for x in (a, b)):
+            return isinstance(a, str) and isinstance(b, str) and a == b
+        if isinstance(a, list) and isinstance(b, list):
+            return len(a) == len(b) and all(map(self.equal, a, b))
+        return bool(np.array_equal(self.array(a), self.array(b)))
+
+    def close(self, a: Any, b: Any) -> bool:
+        first, second = self.array(a), self.array(b)
+        limit_size(np.broadcast_shapes(first.shape, second.shape))
+        return bool(np.allclose(first, second, rtol=1e-5, atol=1e-8))
+
+    def same(self, items: Any) -> Any:
+        if not isinstance(items, list):
+            return items
+        if not items:
+            raise Unmet("there are no values")
+        for item in items:
+            if not self.equal(items[0], item):
+                raise Unmet(f"the values disagree: {show(items[0])} and {show(item)}")
+        return items[0]
+
+    def unique(self, items: Any) -> list[Any]:
+        return list({id(item) if isinstance(item, Tensor) else repr(item): item for item in self.items(items)}.values())
+
+    def zip(self, *lists: Any) -> list[list[Any]]:
+        return [list(row) for row in zip(*map(self.items, lists), strict=True)]
+
+    def concat(self, items: Any, axis: int = 0) -> Array:
+        arrays = [self.array(item) for item in items]
+        limit_size([sum(array.size for array in arrays)])
+        return np.concatenate(arrays, axis)
+
+    def repeat(self, x: Any, times: int) -> Array:
+        limit_size([self.array(x).size, times])
+        return np.repeat(self.array(x), times)
+
+    def put(self, x: Any, positions: Any, values: Any) -> Array:
+        copy = self.array(x).copy()
+        copy.put(self.array(positions), self.array(values))
+        return copy
+
+
+def _tensor(x: Any) -> Tensor:
+    if x is None:
+        raise Unmet("an operand is left out")
+    if not isinstance(x, Tensor):
+        raise TypeError(f"{show(x)} is not a tensor")
+    return x
+
+
+def _number_type(name: Any) -> np.dtype[Any]:
+    kind = np.dtype(str(name))
+    if kind.kind not in "biuf":
+        raise TypeError(f"{name} is not a type of number")
+    return kind
+
+
+def _range(*bounds: int) -> list[int]:
+    numbers = range(*bounds)
+    limit_length(len(numbers))
+    return list(numbers)
+
+
+def _arange(count: int) -> Array:
+    limit_size([count])
+    return np.arange(int(count))
+
+
+def _full(shape: list[int], value: float) -> Array:
+    limit_size(shape)
+    return np.full(shape, value + 0)

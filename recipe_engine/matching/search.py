@@ -1,0 +1,137 @@
+"""A step's search over the whole model: regions, variants, conditions and the nearest misses."""
+
+from __future__ import annotations
+
+import ast
+from collections import ChainMap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from recipe_engine.errors import ConversionError
+from recipe_engine.graph.ir import Node, Tensor, describe_shape
+from recipe_engine.graph.view import Vertex, View
+from recipe_engine.language.expressions import Expression, free_names
+from recipe_engine.language.patterns import Pattern
+from recipe_engine.language.recipe import Search, Variant
+from recipe_engine.matching.evaluator import Evaluator, Scope
+from recipe_engine.matching.matcher import Matcher, Miss, State
+from recipe_engine.matching.values import Record, Unmet, show
+
+MOST_MISSES = 5
+
+
+@dataclass
+class Match:
+    captures: dict[str, Any]
+    nodes: tuple[Node, ...] = ()  # the root first
+    pattern: Pattern | None = None
+
+
+@dataclass
+class Found:
+    matches: list[Match] = field(default_factory=list)
+    misses: list[Miss] = field(default_factory=list)  # nearest first
+
+
+def find(search: Search, view: View, evaluator: Evaluator, scope: Scope, given: dict[str, Any]) -> Found:
+    """At most one match for each root node. A name in `given` matches only what it already holds."""
+    found = Found()
+    scope = ChainMap(given, scope)  # type: ignore[arg-type]
+    matchers = [Matcher(view, variant.pattern, search.through, given) for variant in search.variants]
+    for root in _roots(search, view, evaluator, scope):
+        misses = []
+        for variant, matcher in zip(search.variants, matchers, strict=True):
+            if root.op not in variant.pattern.root.ops:
+                continue
+            fits = (_accept(search, variant, matcher, state, evaluator, scope) for state in matcher.fit(root))
+            if match := next(filter(None, fits), None):
+                found.matches.append(match)
+                break
+            misses += [matcher.miss] if matcher.miss else []
+        else:
+            found.misses = sorted([*found.misses, *misses], key=lambda miss: -miss.progress)[:MOST_MISSES]
+    if (key := search.order_by) is not None:
+        found.matches.sort(key=lambda match: _sort_key(key, evaluator, ChainMap(match.captures, scope)))  # type: ignore[arg-type]
+    return found
+
+
+def _sort_key(key: Expression, evaluator: Evaluator, scope: Scope) -> list[float]:
+    try:
+        return list(evaluator.functions.array(evaluator.evaluate(key, scope)).ravel().tolist())
+    except (TypeError, ValueError) as error:
+        raise ConversionError(f"cannot order by `{key}`: {error}", location=key.location, help="give numbers") from None
+
+
+def _roots(search: Search, view: View, evaluator: Evaluator, scope: Scope) -> list[Node]:
+    roots = view.nodes_of(op for variant in search.variants for op in variant.pattern.root.ops)
+    if not search.in_bodies:
+        roots = [node for node in roots if node.owner is view.model.graph]
+    for bound, upstream in ((search.upstream_of, True), (search.downstream_of, False)):
+        if bound is not None and roots:
+            starts = _vertices(evaluator.evaluate(bound, scope), bound)
+            region = view.region(starts, upstream=upstream, within=search.within)
+            roots = [node for node in roots if node in region]
+    return roots
+
+
+def _vertices(value: Any, source: Expression) -> Iterator[Vertex]:
+    if isinstance(value, Record):
+        yield from value.roots
+    elif isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _vertices(item, source)
+    elif value is not None:
+        message = f"`{source}` is {show(value)}, where tensors belong"
+        raise ConversionError(message, location=source.location, help="name a step or one of its tensors")
+
+
+def _accept(
+    search: Search, variant: Variant, matcher: Matcher, state: State, evaluator: Evaluator, outer: Scope
+) -> Match | None:
+    captures = {**dict.fromkeys(search.captures), **state.captures}
+    scope = ChainMap(captures, outer)  # type: ignore[arg-type]
+    tasks = [*((None, test) for test in variant.where), *variant.let.items(), *((None, test) for test in search.where)]
+    for done, (name, expression) in enumerate(tasks):
+        try:
+            if name is not None:
+                captures[name] = evaluator.evaluate(expression, scope)
+                continue
+            if evaluator.holds(expression, scope):
+                continue
+            reason = why_false(expression, evaluator, scope)
+        except Unmet as unmet:
+            reason = f"`{expression}`: {unmet}"
+        matcher.fail(state, None, reason, 0.5 + 0.4 * done / len(tasks))
+        return None
+    return Match(captures, state.nodes, variant.pattern)
+
+
+def why_false(condition: Expression, evaluator: Evaluator, scope: Scope) -> str:
+    tree = condition.tree
+    parts = [tree.left, *tree.comparators] if isinstance(tree, ast.Compare) else [n for n, _ in free_names(tree)]
+    facts = {}
+    for part in parts[:4]:
+        try:
+            value = evaluator.evaluate(Expression(part, condition.origin), scope)
+        except Unmet:
+            continue
+        if ast.unparse(part) != show(value) and not isinstance(value, Record):
+            facts[ast.unparse(part)] = show(value)
+    return ", ".join([f"`{condition}` is false", *(f"{text} is {value}" for text, value in facts.items())])
+
+
+def describe_miss(miss: Miss) -> list[str]:
+    """The pattern's lines, each beside the node that it fitted or the reason why it did not."""
+    lines = miss.pattern.lines
+    fitted = [line for line in lines if line in miss.state.lines and line is not miss.line]
+    width = min(60, max(len(line.text) for line in lines))
+    rows = [f"nearest match, {len(fitted)} of {len(lines)} lines:"]
+    for line in lines:
+        node = miss.state.lines.get(line)
+        remark = f'node "{node.name}"  {describe_shape(node.outputs[0].shape)}' if node and node.outputs else ""
+        remark = f"{miss.reason}    (line {line.location.line})" if line is miss.line else remark
+        rows.append(f"  {line.text:<{width}}    {remark}".rstrip())
+    return rows if miss.line else [*rows, f"  but {miss.reason}"]

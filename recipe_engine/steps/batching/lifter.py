@@ -1,0 +1,116 @@
+"""The batched twin of each tensor, and the forms in which a rule can ask for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.ir import Model, Node, Tensor
+from recipe_engine.graph.operands import Operands, read_operands
+
+Rule = Callable[["Lifter", Node, Operands], Sequence[Tensor]]
+
+
+class Unliftable(Exception):
+    """This node cannot be shown to keep the images apart."""
+
+
+def per_image(tensor: Tensor) -> tuple[int, ...]:
+    """The batched twin's shape, after its batch axis."""
+    return tensor.dims[1:] if tensor.dims[:1] == (1,) else tensor.dims
+
+
+class Lifter:
+    def __init__(self, model: Model, inputs: list[Tensor], batch: int | str) -> None:
+        self.model = model
+        self.batch = batch
+        self.ops = Builder(model, "batch")
+        self.wide = {tensor: model.tensor(tensor.name, tensor.dtype, (batch, *per_image(tensor))) for tensor in inputs}
+        self.first_input = self.wide[inputs[0]]
+        self.taken_over: set[Tensor] = set()
+
+    def lift(self, node: Node, rule: Rule) -> None:
+        self.ops = Builder(self.model, node.name, keep_fp32=node.keeps_fp32)
+        results = rule(self, node, read_operands(node, self.model.opset))
+        for tensor, result in zip(node.outputs, results, strict=False):
+            if tensor.name:
+                self.wide[tensor] = self.shaped(result, per_image(tensor))
+
+    def take_over(self, tensor: Tensor) -> Tensor:
+        """The twin, under the tensor's own name."""
+        if tensor not in self.wide:
+            return tensor
+        if tensor not in self.taken_over:
+            twin = self.wide[tensor]
+            if tensor.producer is not None:  # a twin may serve several tensors
+                self.wide[tensor] = self.model.tensor(tensor.name, twin.dtype, twin.shape)
+                self.ops.node("Identity", [twin], [self.wide[tensor]], {})
+            twin = self.wide[tensor]
+            twin.name, tensor.name, twin.is_cut = tensor.name, twin.name, tensor.is_cut
+            self.taken_over.add(tensor)
+        return self.wide[tensor]
+
+    def shaped(self, wide: Tensor, sizes: Sequence[int], rows: int = 1) -> Tensor:
+        """As [batch * rows, *sizes]."""
+        lead = self.batch * rows if isinstance(self.batch, int) else self.batch if rows == 1 else None
+        if wide.shape is not None and wide.shape[1:] == tuple(sizes) and len(wide.shape) == len(sizes) + 1:
+            result = wide
+        else:
+            result = self.ops.Reshape(wide, np.array([lead if isinstance(lead, int) else -1, *sizes], np.int64))
+        result.shape = (lead, *sizes)
+        return result
+
+    def stacked(self, tensor: Tensor, rank: int = 0) -> Tensor:
+        """As [batch, *shape], with ones in front of the shape up to `rank`."""
+        return self.shaped(self.spread(tensor), (1,) * (rank - len(tensor.dims)) + tensor.dims)
+
+    def rows(self, tensor: Tensor) -> Tensor:
+        """The images one after another along the first axis."""
+        return self.shaped(self.spread(tensor), tensor.dims[1:], tensor.dims[0])
+
+    def spread(self, tensor: Tensor) -> Tensor:
+        """The twin; for a tensor that is the same for every image, a copy for each."""
+        if tensor in self.wide:
+            return self.wide[tensor]
+        sizes = per_image(tensor)
+        copies = self.ops.Expand(self.ops.reshape(tensor, 1, *sizes), self.with_batch(sizes))
+        copies.shape = (self.batch, *sizes)
+        return copies
+
+    def with_batch(self, sizes: Sequence[int]) -> Any:
+        if isinstance(self.batch, int):
+            return np.array([self.batch, *sizes], np.int64)
+        return self.ops.Concat(self.batch_length, np.array(sizes, np.int64), axis=0)
+
+    @cached_property
+    def batch_length(self) -> Tensor:
+        source = self.first_input
+        if source.dtype == np.uint8:  # TensorRT lets nothing but a Cast read it
+            source = self.ops.Cast(source, to=np.float32)
+        return self.ops.Slice(self.ops.Shape(source), [0], [1], [0])
+
+    @cached_property
+    def image_numbers(self) -> Tensor:
+        if isinstance(self.batch, int):
+            return self.model.constant(np.arange(self.batch))
+        count = self.ops.Gather(self.batch_length, 0, axis=0)
+        return self.ops.Range(np.int64(0), count, np.int64(1))
+
+    def clone(self, node: Node, inputs: Sequence[Tensor], sizes: Callable[[Tensor], Sequence[int]]) -> list[Tensor]:
+        """The same node on other inputs. `sizes` gives each result's shape after its first axis."""
+        results = [
+            self.model.tensor(tensor.name, tensor.dtype, (None, *sizes(tensor))) if tensor.name else tensor
+            for tensor in node.outputs
+        ]
+        self.ops.node(node.op, inputs, results, node.attrs, node.domain)
+        return results
+
+    def constant(self, node: Node, operands: Operands, name: str, default: Any = None) -> Any:
+        value = operands.get(name)
+        if isinstance(value, Tensor) and not value.is_constant:
+            raise Unliftable(f"{node} has no constant `{name}`")
+        return default if value is None else value.value if isinstance(value, Tensor) else np.asarray(value)

@@ -1,0 +1,1 @@
+"""The forms that `detect` is lowered to."""

@@ -1,0 +1,67 @@
+"""Which form a target gets, and the budgets that it works within."""
+
+from __future__ import annotations
+
+from recipe_engine.errors import ConversionError
+from recipe_engine.metadata import Detection
+from recipe_engine.steps.conversion import Conversion
+from recipe_engine.steps.nms import batched, efficient
+from recipe_engine.steps.nms.tail import Budgets
+
+_BY_PREFERENCE = ("efficient", "batched", "portable")
+_PORTABLE_FROM = ">=7.1"  # the first release that casts between floats and integers
+_SURVIVORS_UNDER_A_CLASS_CAP = 1000
+
+
+def choose_form(conversion: Conversion, class_agnostic: bool) -> str:
+    wanted = conversion.parameters["nms"]
+    lacks = {form: _why_not(conversion, form, class_agnostic) for form in _BY_PREFERENCE}
+    possible = [form for form, reason in lacks.items() if reason is None]
+    if wanted == "none" or wanted in possible:
+        return str(wanted)
+    is_ranged_on_71 = conversion.target.has_plugin(batched.PLUGIN) and lacks["batched"] and not class_agnostic
+    if wanted == "auto" and possible and not (is_ranged_on_71 and possible == ["portable"]):
+        return possible[0]
+    reason = lacks["batched" if wanted == "auto" else wanted]
+    others = " or ".join(f"nms={form}" for form in [*possible, "none"])
+    raise ConversionError(
+        f"{conversion.target.label} {reason}", help=f"--set {others}; with none, you suppress on the host"
+    )
+
+
+def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | None:
+    target, (low, _, high) = conversion.target, conversion.batch
+    if form == "portable":
+        return None if target.satisfies(_PORTABLE_FROM) else "lacks the ops of nms=portable, which needs 7.1"
+    plugin = efficient.PLUGIN if form == "efficient" else batched.PLUGIN
+    if not target.has_plugin(plugin):
+        return f"cannot import the plugin {plugin}"
+    if form == "batched" and low < high and not target.has_plugin(batched.RANGED_PLUGIN):
+        return f"has no {batched.RANGED_PLUGIN}: a ranged batch with nms=batched needs 7.2, so give a fixed --batch"
+    if class_agnostic and "class_agnostic" not in target.plugin_attributes(plugin):
+        return f"has no class-agnostic {plugin}"
+    return None
+
+
+def choose_budgets(conversion: Conversion, rules: Detection) -> Budgets:
+    parameters, total = conversion.parameters, rules.max_detections
+    survivors = total
+    if rules.max_per_class and rules.num_classes == 1:
+        survivors = min(rules.max_per_class, 2 * total if rules.drop_empty else total)
+    elif rules.max_per_class and rules.max_per_class < total:
+        survivors = max(total, _SURVIVORS_UNDER_A_CLASS_CAP)  # one class may crowd out the others
+    elif rules.drop_empty:
+        survivors = 2 * total
+    budgets = Budgets(parameters["candidates"], parameters["rounds"], parameters["survivors"] or min(survivors, 3840))
+    sorted_lengths = {
+        "max_detections": total if rules.nms == "portable" or rules.drop_empty or rules.max_per_class else 0,
+        "candidates": budgets.candidates if rules.nms == "portable" else 0,
+        "level_top_k": rules.level_top_k or 0,
+    }
+    for name, length in sorted_lengths.items():
+        if rules.nms != "none" and length > conversion.target.max_top_k:
+            raise ConversionError(
+                f"{name} is {length}, and {conversion.target.label} sorts at most {conversion.target.max_top_k}",
+                help=f"--set {name}={conversion.target.max_top_k} or less",
+            )
+    return budgets

@@ -1,0 +1,66 @@
+"""`nms=efficient`: EfficientNMS_TRT."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from recipe_engine.graph.ir import Tensor
+from recipe_engine.steps.nms.candidates import cap_levels
+from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, positive
+
+PLUGIN = "EfficientNMS_TRT"
+LOWEST_THRESHOLD = 0.0071  # below 0.007, the plugin sorts every pair and can return rejected ones
+_SHIFTED_THRESHOLD = 2.0**-6
+
+
+def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
+    boxes, keys = cap_levels(job, boxes, keys)
+    ops, threshold = job.ops, job.rules.score_threshold
+    if threshold >= LOWEST_THRESHOLD:
+        return _suppress(job, boxes, keys, _just_above(threshold), job.keys_are_logits)
+    # Move the keys so that the lowest one that matters lands on a threshold that the plugin handles well.
+    shift = ops.Sub(_lowest_key(job, keys), _SHIFTED_THRESHOLD)
+    found = _suppress(job, boxes, ops.Sub(keys, shift), _SHIFTED_THRESHOLD * 0.99, False)
+    scores = job.scores(ops.Add(found.scores, ops.reshape(shift, shift.dims[0], 1)))
+    keep = ops.Mul(found.keep, positive(ops, ops.Sub(scores, threshold)))
+    return replace(found, scores=scores, keep=keep)
+
+
+def _just_above(threshold: float) -> float:
+    """The plugin compares with >=, and ONNX with >."""
+    return max(float(np.nextafter(np.float32(threshold), np.float32(2))), 1e-30)
+
+
+def _lowest_key(job: Job, keys: Tensor) -> Tensor:
+    """[B, 1, 1]: no higher than the key of the last candidate in the budget, and found without a sort.
+
+    The pairs are dealt into as many groups as the budget; each group's best is at least the least of those bests.
+    """
+    ops, (batch, length, classes) = job.ops, keys.dims
+    floor = job.key_of(job.rules.score_threshold)
+    groups = next(n for n in itertools.count(job.budgets.candidates) if all(n % d for d in range(2, int(n**0.5) + 1)))
+    depth = length * classes // groups  # a prime count, so that no group gets only one class
+    if depth < 2:
+        return ops.model.constant(np.full((1, 1, 1), floor), np.float32)
+    dealt = ops.part(ops.reshape(keys, batch, length * classes), 1, 0, depth * groups)
+    bests = ops.ReduceMax(ops.reshape(dealt, batch, depth, groups), axes=[1])
+    return ops.Max(ops.ReduceMin(bests, axes=[2]), np.full((1, 1, 1), floor))
+
+
+def _suppress(job: Job, boxes: Tensor, keys: Tensor, threshold: float, activate: bool) -> Ranked:
+    batch, length = boxes.dims[0], job.budgets.survivors
+    settings = {
+        "score_threshold": threshold,
+        "iou_threshold": _just_above(job.rules.iou_threshold),
+        "max_output_boxes": length,
+        "background_class": -1,
+        "score_activation": int(activate),
+        "box_coding": 0,
+        "class_agnostic": int(job.rules.class_agnostic),
+    }
+    results = [(np.int32, (batch, 1)), (np.float32, (batch, length, 4)), (np.float32, (batch, length))]
+    attrs = {name: settings[name] for name in job.target.plugin_attributes(PLUGIN)}
+    return from_plugin(job.ops, *job.ops.plugin(PLUGIN, [boxes, keys], attrs, [*results, (np.int32, (batch, length))]))

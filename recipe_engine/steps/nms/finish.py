@@ -1,0 +1,87 @@
+"""From suppression's survivors to the four outputs: caps, clipping, empty boxes, and zeros past the count."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.ir import Tensor
+from recipe_engine.steps.nms.tail import (
+    FAR,
+    Job,
+    Ranked,
+    across,
+    clip_boxes,
+    earlier,
+    pick,
+    positive,
+    same_class,
+    sides,
+    top,
+)
+
+
+@dataclass(frozen=True)
+class Corners:
+    """How the corners that suppression sees become the output's: scaled, then perhaps swapped."""
+
+    scale: list[float]
+    swapped: bool
+
+    @property
+    def order(self) -> list[int]:
+        return [1, 0, 3, 2] if self.swapped else [0, 1, 2, 3]
+
+    def of(self, corners: list[float]) -> list[float]:
+        return [corners[index] * self.scale[index] for index in self.order]
+
+    def apply(self, ops: Builder, boxes: Tensor) -> Tensor:
+        if any(factor != 1 for factor in self.scale):
+            boxes = ops.Mul(boxes, np.reshape(self.scale, (1, 1, 4)))
+        return ops.Gather(boxes, self.order, axis=2) if self.swapped else boxes
+
+
+def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
+    ops, rules = job.ops, job.rules
+    length = found.keep.dims[1]
+    if rules.max_per_class and rules.max_per_class < length:
+        found = _cap_classes(ops, found, rules.max_per_class, is_one_class=rules.num_classes == 1)
+    found = replace(found, boxes=clip_boxes(ops, found.boxes, job.clip_after or [-FAR, -FAR, FAR, FAR]))
+    if rules.drop_empty:
+        low_a, low_b, high_a, high_b = sides(ops, found.boxes)
+        area = ops.Mul(ops.Sub(high_a, low_a), ops.Sub(high_b, low_b))
+        found = replace(found, keep=ops.Mul(found.keep, positive(ops, area)), has_gaps=True)
+    found = _first(ops, found, rules.max_detections)
+
+    keep = found.keep
+    classes = ops.Add(found.classes, float(rules.first_class)) if rules.first_class else found.classes
+    return [
+        ops.Cast(ops.ReduceSum(keep, axes=[1]), to=np.int32),
+        ops.Mul(corners.apply(ops, found.boxes), across(ops, keep)[0]),
+        ops.Mul(found.scores, keep),
+        ops.Cast(ops.Mul(classes, keep), to=np.int32),
+    ]
+
+
+def _cap_classes(ops: Builder, found: Ranked, most: int, *, is_one_class: bool) -> Ranked:
+    ahead = ops.Mul(across(ops, found.keep)[1], earlier(found.keep.dims[1]))
+    ahead = ahead if is_one_class else ops.Mul(ahead, same_class(ops, found.classes))
+    room = ops.Clip(ops.Sub(float(most), ops.ReduceSum(ahead, axes=[2], keepdims=0)), 0.0, 1.0)
+    return replace(found, keep=ops.Mul(found.keep, room), has_gaps=True)
+
+
+def _first(ops: Builder, found: Ranked, count: int) -> Ranked:
+    """Exactly `count` rows, with the real ones first."""
+    length = found.keep.dims[1]
+    lists = (found.boxes, found.scores, found.classes)
+    if found.has_gaps:
+        ranks, chosen = top(ops, ops.Mul(found.keep, np.arange(length, 0, -1)[None]), min(count, length))
+        boxes, scores, classes = (pick(ops, values, chosen) for values in lists)
+        return _first(ops, Ranked(boxes, scores, classes, ops.Clip(ranks, 0.0, 1.0), has_gaps=False), count)
+    if length == count:
+        return found
+    rows = np.minimum(np.arange(count), length - 1)
+    boxes, scores, classes, keep = (ops.Gather(values, rows, axis=1) for values in (*lists, found.keep))
+    return Ranked(boxes, scores, classes, ops.Mul(keep, (np.arange(count) < length)[None]), has_gaps=False)

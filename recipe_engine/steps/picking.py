@@ -1,0 +1,42 @@
+"""Which recipe fits a model, by each one's `applies_to`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import onnx
+
+from recipe_engine.errors import ConversionError
+from recipe_engine.graph.importing import import_model
+from recipe_engine.language.parameters import resolve_parameters
+from recipe_engine.language.recipe import Recipe
+from recipe_engine.steps.conversion import Conversion, Request
+from recipe_engine.steps.interpreter import Interpreter, StepReport
+from recipe_engine.targets.releases import Target
+
+
+def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target) -> Recipe:
+    model = import_model(source)
+    failures = []
+    for recipe in sorted((recipe for recipe in recipes if recipe.applies_to), key=lambda recipe: -recipe.priority):
+        reports: list[StepReport] = []
+        request = Request(target, resolve_parameters(recipe.parameters, {}, recipe.name))
+        try:
+            Interpreter(Conversion(model, request), recipe, lambda report, _, seen=reports: seen.append(report)).run(  # type: ignore[misc]
+                recipe.applies_to
+            )
+        except ConversionError as error:
+            passed = sum(not report.failed for report in reports)
+            progress = max((miss.progress for miss in reports[-1].misses), default=0) if reports else 0
+            failures.append(((passed, progress), recipe, error))
+        else:
+            return recipe
+    details = []
+    if failures:
+        _, nearest, reason = max(failures, key=lambda failure: failure[0])
+        details = [f"the nearest is {nearest.name}, whose test at {reason.location} failed:", *reason.details]
+    raise ConversionError(
+        "no recipe fits this model",
+        details=details,
+        help="`recipe apply generic MODEL` pins, folds and lowers any model; `recipe new` starts a recipe of your own",
+    )

@@ -1,0 +1,185 @@
+"""`pin_input`: give every input a fixed shape."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from recipe_engine.errors import InputError, did_you_mean
+from recipe_engine.graph.edit import all_tensors, ancestry, copy_nodes
+from recipe_engine.graph.folding import fold
+from recipe_engine.graph.ir import Graph, Model, Shape, Tensor, describe_shape
+from recipe_engine.graph.shapes import ShapeError
+from recipe_engine.metadata import Feed
+from recipe_engine.steps.conversion import Conversion
+
+LARGEST_INPUT = 2**28  # elements, at the largest batch
+_PROBE_SIZES = ((241, 367), (433, 199))
+_CHANNELS = (1, 3)
+
+
+def pin_input(conversion: Conversion) -> None:
+    if "pin_input" in conversion.finished:
+        return
+    model, request = conversion.model, conversion.request
+    inputs = model.graph.inputs
+    for tensor in inputs:
+        if tensor.dtype is None or tensor.dtype.kind not in "biuf":
+            raise InputError(f'the input "{tensor.name}" is no tensor of numbers', help="export it with a tensor input")
+    given = _by_input(request.input_shapes, inputs)
+    shapes = {tensor: _merge(conversion, tensor, given.get(tensor)) for tensor in inputs}
+    batched = [tensor for tensor in inputs if _has_batch_axis(tensor.shape or shapes[tensor])]
+    lead = _declared_batch(batched[0]) if batched else None
+    batched = [tensor for tensor in batched if _declared_batch(tensor) == lead]
+    conversion.batch_was_free = bool(batched) and lead is None
+    conversion.batched_inputs = [tensor.name for tensor in batched]
+
+    asked = next((int(given[tensor][0]) for tensor in batched if tensor in given), None)
+    low, _, high = conversion.batch = request.batch or ((asked or lead or 1),) * 3
+    if asked not in (None, 1, lead) and not low <= int(asked or 1) <= high:
+        raise InputError(f"--input-shape has a batch of {asked}, which --batch leaves out", help="give the batch once")
+    if lead not in (None, 1) and conversion.batch != (lead,) * 3:
+        raise InputError(
+            f"the model was exported for a batch of exactly {lead}",
+            help="export it with batch 1 or a free batch; any --batch then works",
+        )
+    own_batch = ("batch" if low < high else low) if request.keeps_own_batch else 1
+    pinned = {}
+    for tensor, shape in shapes.items():
+        start = (lead or own_batch,) if tensor in batched else ()
+        sizes = _fill(conversion, tensor, shape, len(start))
+        if math.prod(sizes) * high > LARGEST_INPUT:
+            message = f'the input "{tensor.name}" would have more than {LARGEST_INPUT:,} elements'
+            raise InputError(message, help="give a smaller --input-shape or --batch")
+        pinned[tensor.name] = (*start, *sizes)
+    set_input_shapes(model, pinned)
+    conversion.source_feeds = [_feed(tensor) for tensor in inputs]
+    conversion.feeds = copy.deepcopy(conversion.source_feeds)
+
+
+def set_input_shapes(model: Model, shapes: dict[str, Shape]) -> None:
+    """Shapes that the exporter wrote down may hold only for its example, so all are worked out anew."""
+    inputs = model.graph.inputs
+    is_unchanged = all(tensor.shape == shapes[tensor.name] for tensor in inputs)
+    for tensor in all_tensors(model):
+        is_opaque = tensor.producer is not None and bool(tensor.producer.domain)
+        if not tensor.is_constant and not (is_opaque and is_unchanged):
+            tensor.shape = None
+    for tensor in inputs:
+        tensor.shape = shapes[tensor.name]
+    model.revision += 1
+
+
+def _by_input(shapes: dict[str, tuple[int, ...]], inputs: list[Tensor]) -> dict[Tensor, tuple[int, ...]]:
+    by_name = {tensor.name: tensor for tensor in inputs}
+    if len(inputs) == 1:
+        by_name[""] = inputs[0]
+    for name in shapes.keys() - by_name.keys():
+        message = f'the model has no input "{name}"' if name else f"the model has {len(inputs)} inputs"
+        advice = did_you_mean(name, filter(None, by_name)) or "write NAME:SHAPE"
+        raise InputError(message, help=f"in --input-shape NAME:SHAPE, {advice}")
+    return {by_name[name]: shape for name, shape in shapes.items()}
+
+
+def _has_batch_axis(shape: Shape) -> bool:
+    is_lone_picture = len(shape) == 3 and (shape[0] == 3 or (shape[2] == 3 and shape[0] != 1))
+    return len(shape) > 1 and not is_lone_picture
+
+
+def _declared_batch(tensor: Tensor) -> int | None:
+    return tensor.shape[0] if tensor.shape and isinstance(tensor.shape[0], int) else None
+
+
+def _merge(conversion: Conversion, tensor: Tensor, given: tuple[int, ...] | None) -> Shape:
+    declared = tensor.shape
+    if declared is None and given is None:
+        raise InputError(
+            f'the input "{tensor.name}" has no shape', help=f"give --input-shape {tensor.name}:1x3x640x640"
+        )
+    if declared is None or given is None:
+        return given or declared or ()
+    is_batched = _has_batch_axis(declared)
+    if not is_batched and len(given) == len(declared) + 1 and (given[0] == 1 or conversion.request.batch):
+        given = given[1:]
+    clashes = [isinstance(have, int) and have != want for have, want in zip(declared, given, strict=False)]
+    if len(given) != len(declared) or any(clashes[is_batched:]):
+        raise InputError(
+            f'--input-shape {"x".join(map(str, given))} does not fit the input "{tensor.name}", '
+            f"which is {describe_shape(declared)}",
+            help="only the axes shown as ? can be chosen; for another fixed size, export the model again",
+        )
+    return given
+
+
+def _fill(conversion: Conversion, tensor: Tensor, shape: Shape, start: int) -> list[int]:
+    free = [axis for axis in range(start, len(shape)) if not isinstance(shape[axis], int)]
+    chosen: dict[int, int] = {}
+    if len(free) == 2 and len(conversion.model.graph.inputs) == 1:
+        sizes = {_resized_to(conversion.model, _sized(shape, dict(zip(free, s, strict=True)))) for s in _PROBE_SIZES}
+        chosen = dict(zip(free, sizes.pop() or (), strict=False)) if len(sizes) == 1 else {}
+    if len(chosen) < len(free):
+        example = "x".join(map(str, _sized(shape, dict(zip(free, [480, 640] * len(free), strict=False)))))
+        name = f"{tensor.name}:" if len(conversion.model.graph.inputs) > 1 else ""
+        raise InputError(
+            f'the input "{tensor.name}" is {describe_shape(shape)}, and the graph does not resize it to one fixed size',
+            help=f"give the size that you will feed it, as in --input-shape {name}{example}",
+        )
+    sized = _sized(shape, chosen)
+    if not tensor.is_static:
+        reason = ", the size that the graph resizes to; --input-shape sets another" if chosen else ""
+        size = "x".join(map(str, sized[start:]))
+        if tensor.shape is None or not all(isinstance(length, int) for length in tensor.shape[start:]):
+            conversion.note(f'the input "{tensor.name}" is fixed to {size}{reason}')
+    return sized[start:]
+
+
+def _sized(shape: Shape, chosen: dict[int, int]) -> list[int]:
+    return [size if isinstance(size, int) else chosen.get(axis, 1) for axis, size in enumerate(shape)]
+
+
+def _resized_to(model: Model, shape: Sequence[int]) -> tuple[int, ...] | None:
+    """The size at which the first Conv sees a picture of this shape, if the graph resizes it before that."""
+    source = model.graph.inputs[0]
+    first = next((node for node in model.graph.nodes if node.op == "Conv"), None)
+    if first is None:
+        return None
+    probe = Model(Graph("probe"), model.opset, model.shell)
+    nodes, outside = ancestry(model.graph, first.inputs[:1])
+    mapping = {
+        tensor: probe.tensor(tensor.name).store(tensor.stored) for tensor in outside if tensor.stored is not None
+    }
+    mapping[source] = probe.tensor(source.name, source.dtype, tuple(shape))
+    copy_nodes(probe, Graph("start", nodes), probe.graph, mapping)
+    probe.graph.inputs, probe.graph.outputs = [mapping[source]], [mapping.get(first.inputs[0], mapping[source])]
+    try:
+        fold(probe, control_flow=True)
+    except ShapeError:
+        return None
+    resized = [node.outputs[0] for node in probe.graph.nodes if node.op in ("Resize", "Upsample")]
+    if not resized or not resized[-1].is_static:
+        return None
+    layout = picture_layout(resized[-1].dims)
+    return layout and (resized[-1].dims[layout.index("h")], resized[-1].dims[layout.index("w")]) or None
+
+
+def picture_layout(shape: Shape) -> str | None:
+    if len(shape) == 4:
+        return "nchw" if shape[1] in _CHANNELS else "nhwc" if shape[3] in _CHANNELS else None
+    if len(shape) == 3 and not _has_batch_axis(shape):
+        return "chw" if shape[0] == 3 else "hwc"
+    return None
+
+
+def _feed(tensor: Tensor) -> Feed:
+    assert tensor.shape is not None and tensor.dtype is not None
+    layout = picture_layout(tensor.shape) if tensor.dtype.kind == "f" or tensor.dtype == np.uint8 else None
+    feed = Feed(
+        tensor.name, tensor.dtype.name, [size if isinstance(size, int) else -1 for size in tensor.shape], layout
+    )
+    if layout:
+        feed.colours = "grey" if tensor.shape[layout.index("c")] == 1 else "rgb"
+        feed.scale = 1.0 if tensor.dtype == np.uint8 else 1 / 255
+    return feed

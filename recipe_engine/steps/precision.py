@@ -1,0 +1,88 @@
+"""FP16 written into the graph, for the releases that have no builder flag for it.
+
+Inputs, outputs and marked nodes stay FP32, and so does any node with a constant that FP16 cannot hold.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import onnx
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.edit import detach, tidy
+from recipe_engine.graph.exporting import export_model
+from recipe_engine.graph.folding import fold
+from recipe_engine.graph.importing import import_model
+from recipe_engine.graph.ir import Model, Node, Tensor
+from recipe_engine.graph.operands import schema_of
+
+_FLOAT, _HALF = np.dtype(np.float32), np.dtype(np.float16)
+_FEW = 4  # a constant this small is an epsilon or a factor, where underflow changes the result
+_ALWAYS_FP32 = {"Cast", "Range", "Shape", "QuantizeLinear", "DequantizeLinear", "NonMaxSuppression", "Identity"}
+_GEOMETRY = {"roi", "scales", "rois", "grid"}
+
+
+def model_to_fp16(model: onnx.ModelProto, keep_fp32: Iterable[str]) -> onnx.ModelProto:
+    editable, kept = import_model(model), set(keep_fp32)
+    for node in editable.graph.all_nodes():
+        node.keeps_fp32 = node.name in kept
+    fold(editable)
+    to_fp16(editable)
+    return export_model(editable)
+
+
+def mark_unfit_nodes(model: Model) -> None:
+    for node in model.graph.nodes:
+        if not node.keeps_fp32 and any(_is_out_of_range(node.inputs[index]) for index in _float_inputs(model, node)):
+            node.keeps_fp32 = True
+
+
+def to_fp16(model: Model) -> None:
+    mark_unfit_nodes(model)
+    ops = Builder(model, "fp16")
+    halves: dict[Tensor, Tensor] = {}
+    for node in list(model.graph.nodes):
+        indices = [] if node.keeps_fp32 else _float_inputs(model, node)
+        if not indices:
+            continue
+        for index in indices:
+            tensor = node.inputs[index]
+            if tensor not in halves and tensor.is_constant:
+                halves[tensor] = model.constant(tensor.value, _HALF, f"{tensor.name}/fp16")
+            elif tensor not in halves:
+                halves[tensor] = ops.Cast(tensor, to=_HALF)
+            node.inputs[index] = halves[tensor]
+        for tensor in [output for output in node.outputs if output.dtype == _FLOAT]:
+            halves[tensor] = half = detach(model, tensor)
+            half.name, half.dtype = model.tensor_names.claim(f"{tensor.name}/fp16"), _HALF
+            ops.node("Cast", [half], [tensor], {"to": onnx.TensorProto.FLOAT})
+    tidy(model)
+
+
+def _float_inputs(model: Model, node: Node) -> list[int]:
+    """The inputs to halve; none if the node cannot run in FP16."""
+    schema = None if node.domain or node.bodies or node.op in _ALWAYS_FP32 else schema_of(node.op, model.opset)
+    if schema is None or any(tensor.name and tensor.dtype is None for tensor in [*node.inputs, *node.outputs]):
+        return []
+    indices, kinds = [], set()
+    for index, tensor in enumerate(node.inputs):
+        formal = schema.inputs[min(index, len(schema.inputs) - 1)]
+        if tensor.dtype != _FLOAT or (node.op == "Resize" and formal.name in _GEOMETRY):
+            continue
+        if "tensor(float16)" not in formal.types or formal.name in _GEOMETRY:
+            return []
+        indices.append(index)
+        kinds.add(formal.type_str)
+    results = (schema.outputs[min(i, len(schema.outputs) - 1)] for i, t in enumerate(node.outputs) if t.dtype == _FLOAT)
+    return indices if all(formal.type_str in kinds for formal in results) else []
+
+
+def _is_out_of_range(tensor: Tensor) -> bool:
+    if not tensor.is_constant:
+        return False
+    sizes = np.abs(tensor.value)
+    if tensor.size <= _FEW and np.any((sizes > 0) & (sizes < np.finfo(_HALF).tiny)):
+        return True
+    return bool(np.any(np.isfinite(sizes) & (sizes > np.finfo(_HALF).max)))

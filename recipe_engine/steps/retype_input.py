@@ -1,0 +1,98 @@
+"""`retype_input`: the type and layout in which the caller hands over a picture."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from recipe_engine.errors import ConversionError, InputError
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.edit import redefine, redirect, tidy
+from recipe_engine.graph.ir import Model, Tensor
+from recipe_engine.metadata import Feed
+from recipe_engine.steps.conversion import Conversion
+from recipe_engine.steps.pin_input import pin_input
+
+_MOVES = {"Reshape", "Transpose", "Squeeze", "Unsqueeze", "Flatten", "Slice", "Split", "Gather", "Identity", "Shape"}
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.uint8)
+
+
+def retype_input(conversion: Conversion) -> None:
+    if "retype_input" in conversion.finished:
+        return
+    pin_input(conversion)
+    wanted_type, wanted_layout = conversion.parameters["input_type"], conversion.parameters["input_layout"]
+    if wanted_type == "uint8" and not conversion.target.uint8_input:
+        raise InputError(
+            f"{conversion.target.label} takes no uint8 input", help="that needs 8.5; leave input_type unset"
+        )
+    if (wanted_type, wanted_layout) != ("auto", "source") and not any(feed.layout for feed in conversion.feeds):
+        raise InputError("the model has no picture input to retype", help="leave input_type and input_layout unset")
+    for index, feed in enumerate(conversion.feeds):
+        dtype = np.dtype(wanted_type if feed.layout and wanted_type != "auto" else feed.dtype)
+        dtype = _FLOAT if dtype == _BYTE and not conversion.target.uint8_input else dtype
+        layout = wanted_layout[-len(feed.layout) :] if feed.layout and wanted_layout != "source" else feed.layout
+        if feed.dtype == "uint8" or (dtype.name, layout) != (feed.dtype, feed.layout):
+            _replace_input(conversion, index, feed, dtype, layout)
+    tidy(conversion.model)
+
+
+def _replace_input(
+    conversion: Conversion, index: int, feed: Feed, dtype: np.dtype[np.generic], layout: str | None
+) -> None:
+    model, old = conversion.model, conversion.model.graph.inputs[index]
+    assert old.shape is not None
+    if old.dtype == _BYTE and not _compute_in_float(model, old):
+        if (dtype.name, layout) == (feed.dtype, feed.layout):
+            return
+        raise ConversionError(
+            f'the graph computes on the uint8 input "{old.name}" before it casts it, and floats would give other results',
+            help="export the model with a float input, or with the Cast first",
+        )
+    order = [feed.layout.index(axis) for axis in layout] if layout and feed.layout else list(range(len(old.shape)))
+    new = Tensor(old.name, dtype, tuple(old.shape[axis] for axis in order))
+    old.name = model.tensor_names.claim(old.name)
+    model.graph.inputs[index] = new
+    ops = Builder(model, "input")
+    value = new if dtype == old.dtype else ops.Cast(new, to=old.dtype)  # TensorRT takes uint8 only straight into a Cast
+    if layout != feed.layout:
+        value = ops.Transpose(value, perm=np.argsort(order))
+        conversion.note(f'the input "{feed.name}" is now {str(layout).upper()}')
+    if dtype == _BYTE and feed.dtype != "uint8":
+        value = _normalise(ops, value, feed)
+        conversion.note(f'the input "{feed.name}" is now uint8, and takes pixels from 0 to 255')
+    elif dtype.name != feed.dtype:
+        conversion.note(f'the input "{feed.name}" is now {dtype.name}, with the same values as its {feed.dtype}')
+    redefine(model, model.graph, old, value)
+    feed.dtype, feed.layout, feed.shape = dtype.name, layout, [feed.shape[axis] for axis in order]
+
+
+def _normalise(ops: Builder, pixels: Tensor, feed: Feed) -> Tensor:
+    """Do in the graph what the caller had to do."""
+    assert feed.layout
+    shape = [-1 if axis == "c" else 1 for axis in feed.layout]
+    mean, std = np.reshape(feed.mean, shape), np.reshape(feed.std, shape)
+    value = pixels if np.all(feed.scale == std) else ops.Mul(pixels, feed.scale / std)
+    value = ops.Sub(value, mean / std) if mean.any() else value
+    feed.scale, feed.mean, feed.std = 1.0, [0.0], [1.0]
+    return value
+
+
+def _compute_in_float(model: Model, start: Tensor) -> bool:
+    """Retype the input and whatever only moves it, up to its Casts. False if something computes on the bytes."""
+    moved, casts = [start], []
+    for tensor in moved:
+        for node in tensor.consumers:
+            if node.op == "Cast":
+                casts.append(node)
+            elif node.op not in _MOVES or node.inputs[0] is not tensor:
+                return False
+            elif node.op != "Shape":
+                moved += node.outputs
+    if any(tensor in graph.outputs for graph in model.graph.all_graphs() for tensor in moved):
+        return False
+    for tensor in moved:
+        tensor.dtype = _FLOAT
+    for cast in casts:
+        if cast.outputs[0].dtype == _FLOAT:
+            redirect(model, cast.outputs[0], cast.inputs[0])
+    return True

@@ -1,0 +1,20 @@
+format: 1
+name: ssd_resnet_fpn
+version: "1.0.0"
+summary: SSD ResNet-50, 101 and 152 FPN from the TensorFlow Object Detection API.
+description: >
+  The zoo also calls these RetinaNet. Their post-processing is that of every SSD; what differs is their size.
+priority: 30
+applies_to:
+  - match: NonMaxSuppression(_, _, _, _, threshold)
+    inside: any_graph
+  - match: Slice(_, [0, 0, 1])  # drops the background
+  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)))
+    through: [Reshape, Squeeze]
+  - match: MaxPool(upstream(Conv(_, stem), within=4))
+    where: shape(stem)[1:] == [3, 7, 7]
+build:
+  - targets: "<8.4"  # trtexec's 16 MiB leaves the NMS plugin no room for 51,150 boxes of 90 classes
+    options: {workspace: 1024}
+steps:
+  - include: lib/ssd

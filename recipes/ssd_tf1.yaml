@@ -1,0 +1,17 @@
+format: 1
+name: ssd_tf1
+version: "1.0.0"
+summary: SSD and SSDLite from the TensorFlow 1 Object Detection API, whose NMS sits inside a Loop.
+description: >
+  The Loop runs once for each image, so pinning the input decides it. After that, the graph is that of every SSD.
+priority: 20
+applies_to:
+  - match: NonMaxSuppression(_, _, _, _, threshold)
+    inside: any_graph
+  - match: NonMaxSuppression()
+    expect: 0
+  - match: Slice(_, [0, 0, 1])  # drops the background
+  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)))
+    through: [Reshape, Squeeze]
+steps:
+  - include: lib/ssd
