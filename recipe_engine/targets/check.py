@@ -10,7 +10,13 @@ import onnx
 from onnx import AttributeProto, TensorProto
 
 from recipe_engine.targets import inference
-from recipe_engine.targets.control_flow import Bodies, flow_findings, is_sized_by_data
+from recipe_engine.targets.control_flow import (
+    Bodies,
+    flow_findings,
+    is_sized_by_data,
+    size_uncounted_scans,
+    uncounted_scans,
+)
 from recipe_engine.targets.findings import APPLY, GROUPS, CheckReport, Finding
 from recipe_engine.targets.interface import given_findings, opset_findings, output_findings
 from recipe_engine.targets.nodes import Node, label
@@ -53,8 +59,15 @@ def _findings(model: onnx.ModelProto, target: Target) -> Iterator[Finding]:
         if flat is None:
             yield Finding("structure", "the local functions are recursive or malformed", "export the model again")
         model = flat or model
-    walk = _Walk(target, target.max_opset if opset is None else opset, functions)
-    for output in walk.graph(inference.with_shapes(model).graph, ChainMap(), None):
+    opset = target.max_opset if opset is None else opset
+    model = inference.with_shapes(model)
+    walk = _Walk(target, opset, functions)
+    outputs = walk.graph(model.graph, ChainMap(), None)
+    if size_uncounted_scans(model.graph, walk.uncounted):
+        # A scan output becomes the batch of all that follows, which may then be too large.
+        walk = _Walk(target, opset, functions)
+        outputs = walk.graph(inference.reinferred(model).graph, ChainMap(), None)
+    for output in outputs:
         yield from output_findings(output, target)
     yield from walk.findings
 
@@ -74,6 +87,7 @@ class _Walk:
     def __init__(self, target: Target, opset: int, functions: set[tuple[str, str]]) -> None:
         self.target, self.opset, self.functions = target, opset, functions
         self.findings: list[Finding] = []
+        self.uncounted: set[str] = set()
         self._first_releases: dict[tuple[str, str], str | None] = {}
 
     def graph(self, graph: onnx.GraphProto, outer: Scope, owner: Node | None) -> list[Tensor]:
@@ -105,6 +119,7 @@ class _Walk:
         upstream = sorted(tensor.sized_by for tensor in read if tensor.sized_by is not None)
         sized_by = upstream[0] if upstream else node.name if is_sized_by_data(node, self.target) else None
         node.outputs = [_result(node, name, known.get(name), read, sized_by) for name in node.proto.output]
+        self.uncounted.update(uncounted_scans(node, self.target))
         scope.update({tensor.name: tensor for tensor in node.outputs})
         for finding in self._node_findings(node, bodies, self.target):
             first = self._first_release(node, bodies, finding) if finding.is_blocker else None
@@ -141,6 +156,8 @@ def _graph_input(value: onnx.ValueInfoProto, index: int, owner: Node | None) -> 
     if owner is None:
         small = tensor.type in ("int32", "int64") and tensor.is_static and (tensor.volume or 0) <= _LONGEST_SHAPE_INPUT
         return replace(tensor, source=Source.SMALL_INPUT if small else Source.DATA, is_input=True)
+    if owner.op == "Loop" and index == 0:
+        return replace(tensor, counts_trips=True)
     initial = owner.input(index) if owner.op == "Loop" and index >= 2 else None
     return replace(tensor, source=max(Source.SHAPES, initial.source)) if initial else tensor
 
@@ -159,7 +176,10 @@ def _result(
         source = Source.CONSTANTS if first.is_static else Source.SHAPES if first.sized_by is None else Source.DATA
         return Tensor(name, kind, shape, source)
     source = max([Source.CONSTANTS, *(tensor.source for tensor in read)])
-    tensor = Tensor(name, kind, shape, Source.DATA if node.op.startswith("Random") else source)
+    counts_trips = node.op != "Loop" and any(tensor.counts_trips for tensor in read)
+    tensor = Tensor(
+        name, kind, shape, Source.DATA if node.op.startswith("Random") else source, counts_trips=counts_trips
+    )
     return tensor if tensor.is_static or is_plugin(node.op) else replace(tensor, sized_by=sized_by)
 
 

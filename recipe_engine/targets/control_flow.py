@@ -7,10 +7,12 @@ from collections.abc import Iterator
 
 import onnx
 
+from recipe_engine.targets.conditions import all_hold
 from recipe_engine.targets.findings import Finding
 from recipe_engine.targets.nodes import Node
 from recipe_engine.targets.operators import fix_text
 from recipe_engine.targets.releases import Target
+from recipe_engine.targets.skeleton import subgraphs
 from recipe_engine.targets.tables import table
 from recipe_engine.targets.tensors import Shape, Source, Tensor, show_shape
 
@@ -33,13 +35,39 @@ def flow_findings(node: Node, bodies: Bodies, target: Target) -> Iterator[Findin
     ):
         message = f"the shape that {node.op} gives depends on the input's values"
         yield Finding("shapes", message, fix_text("recipe"), stage="build")
+    if any(tensor.counts_trips for tensor in _shape_inputs(node)):
+        message = f"the shape that {node.op} gives is computed from a Loop's trip number"
+        yield _finding(message, blocker=not _has(target, "shapes_by_trip"), stage="build")
+
+
+def size_uncounted_scans(graph: onnx.GraphProto, names: set[str]) -> bool:
+    """Give these scan outputs the length that the parser gives them. Whether any shape changed."""
+    shapes = [value.type.tensor_type.shape for value in graph.value_info if value.name in names]
+    for shape in shapes:
+        for first in shape.dim[:1]:
+            first.dim_value = UNCOUNTED_TRIPS
+    return any(shape.dim for shape in shapes)
+
+
+def uncounted_scans(node: Node, target: Target) -> list[str]:
+    """The scan outputs of a Loop that the parser sizes by a guess."""
+    if node.op != "Loop" or not _is_uncounted(node, target) or _has(target, "scan_needs_count"):
+        return []
+    return list(node.proto.output[len(node.inputs[2:]) :])
+
+
+def _is_uncounted(loop: Node, target: Target) -> bool:
+    unbounded = all_hold([f"values(0) >= {INT32_MAX}"], loop.fact)
+    return loop.input(0) is None or (unbounded and _has(target, "unbounded_is_uncounted"))
 
 
 def is_sized_by_data(node: Node, target: Target) -> bool:
-    limits = table("limits")
-    operands = (node.input(index) for index in limits["shape_inputs"].get(node.op, ()))
-    by_itself = target.satisfies(limits["data_dependent"].get(node.op, "<0"))
-    return by_itself or any(each and each.source == Source.DATA for each in operands)
+    by_itself = target.satisfies(table("limits")["data_dependent"].get(node.op, "<0"))
+    return by_itself or any(tensor.source == Source.DATA for tensor in _shape_inputs(node))
+
+
+def _shape_inputs(node: Node) -> list[Tensor]:
+    return [tensor for index in table("limits")["shape_inputs"].get(node.op, ()) if (tensor := node.input(index))]
 
 
 def _loop(node: Node, results: list[Tensor], target: Target) -> Iterator[Finding]:
@@ -48,15 +76,14 @@ def _loop(node: Node, results: list[Tensor], target: Target) -> Iterator[Finding
         if before and _differ(before.shape, after.shape):
             shapes = f"{show_shape(before.shape or ())} to {show_shape(after.shape or ())}"
             yield _finding(f"a value that the Loop carries changes shape, from {shapes}", stage="build")
-    if _appends(node.attributes["body"]):
+    if any(map(_appends, subgraphs(node.proto))):
         yield _finding("a value that the Loop carries grows with each trip", stage="build")
     scanned = results[1 + len(carried) :]
     count = node.input(0)
     trips = next(iter(node.fact("values(0)") or ()), None)
-    unbounded = isinstance(trips, int) and trips >= INT32_MAX
     if not scanned:
         return
-    if count is None or (unbounded and _has(target, "unbounded_is_uncounted")):
+    if count is None or _is_uncounted(node, target):
         if _has(target, "scan_needs_count"):
             yield _finding("a Loop with a scan output has no trip limit")
             return
@@ -67,9 +94,11 @@ def _loop(node: Node, results: list[Tensor], target: Target) -> Iterator[Finding
     elif count.source == Source.SHAPES:
         message = "the Loop's trip count is computed, so its scan output may be sized for 2,147,483,647 trips"
         yield _finding(message, blocker=False)
-    for tensor in scanned if isinstance(trips, int) and target.max_volume else ():
+    if not isinstance(trips, int) or target.max_volume is None:
+        return
+    for tensor in scanned:
         shape = (min(trips, INT32_MAX), *(tensor.shape or ()))
-        if math.prod(size or 1 for size in shape) > (target.max_volume or 0):
+        if math.prod(size or 1 for size in shape) > target.max_volume:
             message = f"a scan output is as long as the trip limit, so {show_shape(shape)} exceeds the tensor volume"
             yield _finding(message, stage="build")
 

@@ -9,6 +9,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import onnx
@@ -32,25 +33,34 @@ def with_shapes(model: onnx.ModelProto) -> onnx.ModelProto:
     return _attempt(_infer, model) or _attempt(_infer_afresh, model) or model
 
 
-def _infer(model: onnx.ModelProto) -> onnx.ModelProto:
+def reinferred(model: onnx.ModelProto) -> onnx.ModelProto:
+    """After some sizes were filled in: carry them forward."""
+    return _attempt(partial(_infer, strict=False), model) or model
+
+
+def _infer(model: onnx.ModelProto, *, strict: bool = True) -> onnx.ModelProto:
     # Inference stops at a domain that is not imported, and hand-inserted nodes often have one.
     complete = onnx.ModelProto()
     complete.CopyFrom(model)
     domains = {node.domain for node in all_nodes(model.graph.node)} - {opset.domain for opset in model.opset_import}
     complete.opset_import.extend(onnx.helper.make_opsetid(domain, 1) for domain in domains - {"", "ai.onnx"})
     complete.ir_version = max(model.ir_version, 4)  # before 4, only initializers listed as inputs have a type
-    return onnx.shape_inference.infer_shapes(complete, data_prop=True)
+    return onnx.shape_inference.infer_shapes(complete, strict_mode=strict, data_prop=True)
 
 
 def _infer_afresh(model: onnx.ModelProto) -> onnx.ModelProto:
-    """For models whose declared shapes contradict the graph. TensorRT ignores those too."""
+    """For models whose declared shapes contradict the graph, as after an edit. TensorRT ignores those too."""
     bare = onnx.ModelProto()
     bare.CopyFrom(model)
     for graph in [bare.graph, *(each for node in all_nodes(bare.graph.node) for each in subgraphs(node))]:
+        inferable = {name for node in graph.node if onnx.defs.has(node.op_type) for name in node.output}
+        kept = [value for value in graph.value_info if value.name not in inferable]
         del graph.value_info[:]
+        graph.value_info.extend(kept)
         for output in graph.output:
-            output.ClearField("type")
-    return _infer(bare)
+            if output.name in inferable:
+                output.ClearField("type")
+    return _infer(bare, strict=False)
 
 
 def _attempt(work: Pass, model: onnx.ModelProto) -> onnx.ModelProto | None:

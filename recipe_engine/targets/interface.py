@@ -48,7 +48,7 @@ def given_findings(tensor: Tensor, target: Target) -> Iterator[Finding]:
         yield Finding("shapes", message, "give --input-shape or --batch", is_blocker=False)
     if tensor.shape and target.max_volume and (tensor.volume or 0) > target.max_volume:
         message = f"{subject} has more than {target.max_volume:,} elements"
-        yield Finding("shapes", message, "use a smaller --input-shape or --batch", stage="build")
+        yield Finding("shapes", message, fix_text("smaller"), stage="build")
 
 
 def output_findings(tensor: Tensor, target: Target) -> Iterator[Finding]:

@@ -113,8 +113,9 @@ def _resized_axes(node: Node) -> list[int] | None:
 
 def _padded_axes(node: Node) -> list[int] | None:
     pads = node.fact("values(1)") or node.attributes.get("pads")
-    rank = len(pads) // 2 if isinstance(pads, list) else 0
-    return [index % rank - rank for index, amount in enumerate(pads) if amount] if rank else None
+    if not isinstance(pads, list) or not (rank := len(pads) // 2):
+        return None
+    return [index % rank - rank for index, amount in enumerate(pads) if amount]
 
 
 def _broadcasts(node: Node) -> bool:
@@ -140,6 +141,11 @@ def _equation_uses(node: Node) -> list[str]:
     letters = [term.replace(".", "") for term in terms]
     uses = {"ellipsis": letters != terms, "diagonal": any(len(set(term)) < len(term) for term in letters)}
     return [name for name, used in uses.items() if used]
+
+
+def _head_size(node: Node) -> int | None:
+    size, heads = node.fact("last_size(0)"), node.attributes.get("q_num_heads")
+    return size // heads if size and isinstance(heads, int) and heads > 0 and node.fact("rank(0)") == 3 else size
 
 
 def _types(tensors: list[Tensor | None]) -> list[str]:
@@ -169,12 +175,14 @@ _OF_NODE: dict[str, Callable[[Node], Any]] = {
     "type_count": lambda node: len(_types(node.inputs)),
     "computed_types": lambda node: _types([each for each in node.inputs if each and each.source > Source.INITIALIZER]),
     "stored_types": lambda node: _types([each for each in node.inputs if each and each.source == Source.INITIALIZER]),
+    "input_types": lambda node: _types([each for each in node.inputs if each and each.is_input]),
     "result_type": _stored_type,
     "axis_from_end": _axis,
     "axis_length": _axis_length,
     "top_k": _k,
     "resized_axes": _resized_axes,
     "padded_axes": _padded_axes,
+    "head_size": _head_size,
     "broadcasts": _broadcasts,
     "directions_differ": _two_directions_differ,
     "equation_uses": _equation_uses,

@@ -44,7 +44,7 @@ def size_findings(node: Node, target: Target) -> Iterator[Finding]:
         for tensor in node.outputs:
             if tensor.shape and (tensor.volume or 0) > limit:
                 message = f"a tensor of shape {show_shape(tensor.shape)} has more than {limit:,} elements"
-                yield Finding("shapes", message, "use a smaller --input-shape or --batch", stage="build")
+                yield Finding("shapes", message, fix_text("smaller"), stage="build")
     most = table("limits")["max_rank"]
     if not any(tensor and len(tensor.shape or ()) > most for tensor in node.inputs):
         for tensor in node.outputs:

@@ -28,11 +28,9 @@ def check_plugin(
     op: str, *, inputs: int, outputs: int, attributes: Mapping[str, Any], target: Target | None = None
 ) -> list[Finding]:
     """What is wrong with a plugin node, from its counts and attributes alone. An attribute's value may be None
-    where it is not known yet. With no target, only what is wrong in every release that has the plugin."""
-    tensors = [Tensor("")] * inputs
-    candidates = [target] if target else [each for each in all_series() if each.has_plugin(op)] or all_series()[-1:]
-    first, *others = [list(plugin_findings(op, tensors, outputs, attributes, each)) for each in candidates]
-    return [finding for finding in first if all(finding in found for found in others)]
+    where it is not known yet. The default target is the newest release that has the plugin."""
+    having = [release for release in all_series() if release.has_plugin(op)] or list(all_series())
+    return list(plugin_findings(op, [Tensor("")] * inputs, outputs, attributes, target or having[-1]))
 
 
 def plugin_findings(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterator
+from typing import cast
 
 import onnx
 
@@ -47,7 +48,8 @@ def signature_findings(node: Node) -> Iterator[Finding]:
     schema = node.schema
     if schema is None:
         return
-    needed = [each.name for each in schema.inputs if each.option.name != "Optional"]
+    optional = onnx.defs.OpSchema.FormalParameterOption.Optional
+    needed = [each.name for each in schema.inputs if each.option != optional]
     # Exporters leave Resize's roi and scales empty, though opsets 11 and 12 list them as required.
     present = len(node.inputs) if node.op == "Resize" and node.input(0) else sum(map(bool, node.inputs))
     if present < min(len(needed), schema.min_input) or len(node.inputs) > schema.max_input:
@@ -56,10 +58,12 @@ def signature_findings(node: Node) -> Iterator[Finding]:
         yield Finding("structure", f"{node.op} has no output", _REDO)
     types = {attribute.name: attribute.type for attribute in node.proto.attribute}
     for name, attribute in schema.attributes.items():
+        wanted = int(cast(int, attribute.type))
         if attribute.required and name not in types:
             yield Finding("structure", f"{node.op} lacks its attribute {name}", _REDO)
-        elif types.get(name, 0) not in (0, int(attribute.type)):
-            yield Finding("structure", f"{node.op}'s {name} must be {attribute.type.name}", _REDO, stage="run")
+        elif types.get(name, 0) not in (0, wanted):
+            kind = onnx.AttributeProto.AttributeType.Name(wanted)
+            yield Finding("structure", f"{node.op}'s {name} must be {kind}", _REDO, stage="run")
 
 
 def _cycles(nodes: list[onnx.NodeProto]) -> Iterator[Finding]:

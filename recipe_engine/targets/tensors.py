@@ -38,6 +38,8 @@ class Tensor:
     source: Source = Source.SHAPES
     stored: TensorProto | None = None
     is_input: bool = False
+    counts_trips: bool = False
+    """Whether its values come from a Loop's trip number."""
     sized_by: str | None = None
     """The node that makes this tensor's shape depend on data."""
 

@@ -15,6 +15,10 @@ TRIPS = "n = Constant<value = int64 {3}>() go = Constant<value = bool {1}>()"
 BODY = "body = b (int64 i, bool c, float[2,8] s) => (bool d, float[2,8] t, float[2,8] u)"
 STEP = f"<{BODY} {{ d = Identity(c) t = Relu(s) u = Neg(s) }}>"
 SCAN_BODY = "body = b (int64 i, bool c) => (bool d, float[2,8] u) { d = Identity(c) u = Neg(x) }"
+BY_TRIP = (
+    "body = b (int64 i, bool c) => (bool d, float[1,8] u) { d = Identity(c) z = Constant<value = int64[1] {0}>()"
+    " o = Constant<value = int64[1] {1}>() s = Unsqueeze(i, z) e = Add(s, o) %s }"
+)
 BRANCHES = "<then_branch = t () => (float[2,8] a) { a = Relu(x) }, else_branch = e () => (float[%s] b) { %s }>"
 ONE_CHANNEL = "w = Constant<value = float[1,2,1,1] {1,2}>()"
 PAIR = "s = Constant<value = float[2] {1,2}>()"
@@ -75,6 +79,8 @@ GRAPHS = {
         f"{TRIPS} y = Loop<body = b (int64 i, bool c, float[?,8] s) => (bool d, float[?,8] t)"
         " { d = Identity(c) t = Concat<axis = 0>(s, x) }>(n, go, x)",
     ),
+    "loop that slices by trip": (F, f"{TRIPS} y = Loop<{BY_TRIP % 'u = Slice(x, s, e, z)'}>(n, go)"),
+    "loop that gathers by trip": (F, f"{TRIPS} y = Loop<{BY_TRIP % 'u = Gather(x, s)'}>(n, go)"),
     "if same shapes": (f"{F}, bool c", f"y = If{BRANCHES % ('2,8', 'b = Neg(x)')}(c)"),
     "if other shapes": (f"{F}, bool c", f"y = If{BRANCHES % ('4,8', 'b = Concat<axis = 0>(x, x)')}(c)"),
     "if other ranks": (f"{F}, bool c", f"y = If{BRANCHES % ('8', 'b = ReduceMax<keepdims = 0, axes = [0]>(x)')}(c)"),
@@ -105,12 +111,10 @@ GRAPHS = {
 
 # Each of these runs on each type in TYPES.
 TYPED = {
-    **{
-        op: f"y = {op}(x)"
-        for op in ["Abs", "Neg", "Relu", "Sign", "Floor", "Sqrt", "Exp", "Sigmoid", "Transpose", "Identity", "Flatten"]
-    },
-    **{op: f"y = {op}(x, x)" for op in ["Add", "Mul", "Div", "Min", "Pow", "Equal", "Less", "GreaterOrEqual"]},
-    **{op: f"y = {op}(x)" for op in ["ReduceMax", "ReduceSum", "ReduceMean", "ArgMax", "NonZero"]},
+    **{op: f"y = {op}(x)" for op in ("Abs", "Neg", "Relu", "Sign", "Floor", "Sqrt", "Exp", "Sigmoid")},
+    **{op: f"y = {op}(x)" for op in ("Transpose", "Identity", "Flatten")},
+    **{op: f"y = {op}(x)" for op in ("ReduceMax", "ReduceSum", "ReduceMean", "ArgMax", "NonZero")},
+    **{op: f"y = {op}(x, x)" for op in ("Add", "Mul", "Div", "Min", "Pow", "Equal", "Less", "GreaterOrEqual")},
     "Concat": "y = Concat<axis = 0>(x, x)",
     "MatMul": "y = MatMul(x, x)",
     "Clip": "y = Clip(x)",
@@ -138,6 +142,10 @@ def probes() -> Iterator[tuple[str, onnx.ModelProto]]:
         for kind in TYPES:
             if any(f"tensor({kind})" in each.allowed_type_strs for each in allowed[op == "Where" :][:1]):
                 yield f"probe {op} {kind}", graph(f"{kind}[4,4] x", nodes, 17)
+    for kind in ("float", "float16", "bfloat16"):
+        for head in (8, 16, 24, 64):
+            inputs = ", ".join(f"{kind}[1,2,32,{head}] {name}" for name in "qkv")
+            yield f"probe Attention {kind} {head}", graph(inputs, "y = Attention(q, k, v)", 23)
     yield "probe local function", _local_function()
     for op, boxes, good, iou in [
         ("EfficientNMS_TRT", [1, 50, 4], EFFICIENT, "iou_threshold"),

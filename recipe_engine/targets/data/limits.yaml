@@ -21,6 +21,7 @@ features:
   unequal_branches: ">=10.11"
   unbounded_is_uncounted: ">=8.5"
   scan_needs_count: "rtx"
+  shapes_by_trip: "!=rtx"  # not known to fail elsewhere, so only a warning
   data_shapes: ">=8.5"
 
 # APPLY stands for the `recipe apply` line.
@@ -30,6 +31,7 @@ fixes:
   flow: "pin the input, so that it can be resolved: APPLY --input-shape ..."
   recipe: "replace the post-processing with a form of fixed size: APPLY"
   runtime: "export it as a constant; in a detector's post-processing: APPLY"
+  smaller: "pin a smaller input or batch: APPLY --input-shape ..."
   retype: export the model with float32, int32 or bool here
   cast: cast to float32 before this node and back after it
   export: export the model without it, or write it in other operators with a recipe (`recipe new`)
@@ -99,6 +101,8 @@ constant_inputs:
   ReduceProd: *reduce
   ReduceSum: *reduce
   ReduceSumSquare: *reduce
+  Reshape:
+    1: {name: shape, initializer: "6.0"}
   Resize:
     1: {name: scales, initializer: "<8.4", when: ["opset < 11"]}
     2: {name: scales, initializer: "<8.4", when: ["given(3) == no"]}
@@ -128,6 +132,7 @@ operator_types:
     in: "*"
     refuses: [int32, int64, bool]
   - {ops: [Abs, Neg], in: "<8.0", refuses: [int32, int64]}
+  - {ops: [Relu], in: "*", refuses: [int32]}
   - {ops: [Relu, PRelu, ArgMax, ArgMin, TopK], in: "<=8.5", refuses: [int32, int64]}
   - {ops: [MatMul, Gemm], in: "*", refuses: [int32, int64]}
   - {ops: [Pow], in: "<10.12", refuses: [int32, int64]}
@@ -271,12 +276,13 @@ rules:
     message: this release ignores Pad's axes
     fix: apply
   - ops: [Shape]
-    in: "<8.4"
-    when: ["attributes in start end", "start != 0"]
+    in: "<10"
+    when: ["start != 0"]
     group: opset
     stage: run
-    message: this release ignores Shape's start and end
-    fix: fold
+    message: &shape_range this release ignores Shape's start and end
+    fix: apply
+  - {ops: [Shape], in: "<10", when: ["attributes == end"], group: opset, stage: run, message: *shape_range, fix: apply}
 
   # TopK
   - ops: [TopK]
@@ -387,7 +393,7 @@ rules:
     fix: runtime
   - ops: [Range]
     in: ">=8.4"
-    when: ["is_input(1) == yes", "type(1) in float32 float64"]
+    when: ["input_types in float32 float64"]
     group: constants
     message: *float_shape
     fix: runtime
@@ -460,7 +466,7 @@ rules:
     group: types
     message: &int8_clip an int8 Clip needs a constant min and max
     fix: cast
-  - {ops: [Clip], in: "*", when: ["type(0) == int8", "given(1) == no", "given(2) == yes"], group: types, message: *int8_clip,
+  - {ops: [Clip], in: "*", when: ["type(0) == int8", "given(1) == no", "inputs > 1"], group: types, message: *int8_clip,
      fix: cast}
   - ops: [NonMaxSuppression]
     in: "<8.5"
@@ -481,6 +487,17 @@ rules:
     when: ["given(3) == no", "size(1) < rank(0)"]
     message: a Slice with no axes must give a start for every axis
     fix: give the node its axes
+  - ops: [MatMul]
+    in: "*"
+    when: ["rank(0) == 1", "rank(1) > 2"]
+    message: MatMul cannot multiply a vector by a batch of matrices
+    fix: unsqueeze the vector
+  - ops: [QuantizeLinear]
+    in: ">=10"
+    when: ["output_dtype in 2 4 5"]
+    group: types
+    message: QuantizeLinear cannot give uint8, uint16 or int16
+    fix: quantise symmetrically, to int8
   - {ops: [Gemm], in: "*", when: ["rank(0) != 2"], message: Gemm's inputs must have two axes}
   - ops: [Mod]
     in: "*"
@@ -519,7 +536,7 @@ rules:
     message: this release's Einsum has no ellipsis or diagonal
   - {ops: [Einsum], in: "<10", when: ["inputs > 2"], message: this release's Einsum takes at most two inputs}
   - {ops: [Trilu], in: "8.5", when: ["rank(0) > 3"], message: this release's Trilu takes at most three axes}
-  - {ops: [GridSample], in: "<10.7", when: ["rank(0) != 4"], message: this release's GridSample needs four axes}
+  - {ops: [GridSample], in: "!=rtx", when: ["rank(0) != 4"], message: this release's GridSample needs four axes}
   - {ops: [LSTM], in: "*", when: ["input_forget != 0"], message: LSTM has no input_forget}
   - {ops: [LSTM, GRU, RNN], in: "*", when: ["directions_differ == yes"], message: both directions need the same activations}
   - ops: [QuantizeLinear, DequantizeLinear]
@@ -539,6 +556,12 @@ rules:
     when: ["type(0) in int4 float4e2m1", "odd_size(0) == yes"]
     message: a 4-bit tensor must have an even number of elements
   - {ops: [Attention], in: "*", when: ["outputs > 1"], message: Attention gives only its first output}
+  - ops: [Attention]
+    in: rtx
+    when: ["type(0) == float32"]
+    stage: build
+    message: &unfused Attention builds only in float16 or bfloat16, with heads of 16 or more
+  - {ops: [Attention], in: rtx, when: ["head_size < 16"], stage: build, message: *unfused}
   - {ops: [Attention], in: "*", when: ["softcap != 0"], message: Attention has no softcap}
   - {ops: [Attention], in: "*", when: ["is_causal != 0", "given(3) == yes"], message: Attention cannot be both causal and masked}
   - {ops: [TensorScatter], in: "*", when: ["source(1) == initializer"], stage: build, message: TensorScatter's update cannot be constant}

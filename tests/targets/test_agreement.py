@@ -1,0 +1,43 @@
+"""The tables against real TensorRT: no missed blocker, and at most 2% false alarms."""
+
+import importlib.util
+
+import pytest
+
+from tools.agreement.cases import all_cases, encoded
+from tools.agreement.compare import compare
+from tools.agreement.probes import probes
+from tools.agreement.record import record
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return all_cases()
+
+
+def assert_agrees(agreement, at_least):
+    assert min(agreement.accepted, agreement.refused) >= at_least
+    assert not agreement.missed, str(agreement)
+    assert len(agreement.false_alarms) <= 0.02 * agreement.accepted, str(agreement)
+
+
+def against_rtx(cases):
+    if not importlib.util.find_spec("tensorrt_rtx"):
+        pytest.skip("needs tensorrt_rtx")
+    return compare(record(encoded(cases), module="tensorrt_rtx", build=True, workers=1), cases)
+
+
+def test_rtx_agrees_on_our_probes():
+    assert_agrees(against_rtx(dict(probes())), at_least=50)
+
+
+@pytest.mark.slow
+def test_rtx_agrees_on_every_case(cases):
+    assert_agrees(against_rtx(cases), at_least=300)
+
+
+def test_disagreement_is_noticed():
+    cases = {name: model for name, model in probes() if name in ("probe k 3840", "probe k 3841")}
+    verdicts = {"probe k 3840": ["parser refuses", ""], "probe k 3841": ["accepted", ""]}
+    agreement = compare({"module": "tensorrt_rtx", "built": True, "verdicts": verdicts}, cases)
+    assert (list(agreement.missed), list(agreement.false_alarms)) == (["probe k 3840"], ["probe k 3841"])
