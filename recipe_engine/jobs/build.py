@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import json
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from typing import Any
 import onnx
 
 from recipe_engine.errors import BuildError, InputError
-from recipe_engine.files import PathLike, read_bytes, refuse_overwriting, staged, write_bytes
+from recipe_engine.files import PathLike, check_output, read_bytes, refuse_overwriting, staged, write_bytes
 from recipe_engine.graph.io import load_model
 from recipe_engine.metadata import read_info
 from recipe_engine.runtime.child import Child
@@ -81,9 +80,9 @@ def build(
             ],
             help=f"{install_advice(release)}; or choose another `--target`",
         )
-    _check_writable(output)
+    check_output(output)
     if cache_path:
-        _check_writable(Path(cache_path))
+        check_output(cache_path)
     here = installed(module_of(release))
     assert here
     notes = [*plan.notes, *filter(None, [patch_note(release, here)])]
@@ -122,19 +121,6 @@ def as_built(model: onnx.ModelProto, plan: Plan) -> onnx.ModelProto:
     precision = importlib.import_module("recipe_engine.steps.precision")
     converted: onnx.ModelProto = precision.model_to_fp16(model, plan.fp32_nodes)
     return converted
-
-
-def _check_writable(path: Path) -> None:
-    """A build takes minutes, so a bad folder is found first."""
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder", help="give the path of a file")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror}", help="check the folder and its permissions"
-        ) from None
 
 
 def _build(model: onnx.ModelProto, path: Path, plan: Plan, name: str, report: Callable[[str], None]) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def _dotted(version: tuple[int, ...]) -> str:
 
 FEATURES = {
     "explicit_batch": Span(removed=(10,), rtx=False),
-    "parse_with_path": Span((7, 2)),
+    "parse_with_path": Span((8, 0)),
     "tf32": Span((7, 1)),
     "serialized_build": Span((8, 0)),
     "timing_cache": Span((8, 0), rtx=False),

@@ -12,6 +12,7 @@ from recipe_engine.errors import InputError, did_you_mean
 from recipe_engine.metadata import ModelInfo, read_info
 from recipe_engine.runtime.features import has
 from recipe_engine.runtime.options import USER_ONLY, BuildOptions, Shape, ShapeRange, lacking, shape_text, validate
+from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.targets.releases import Target
 
 # Before 8.4 TensorRT allows next to no workspace unless told to, which leaves TopK and NMS with no tactic.
@@ -105,6 +106,11 @@ def shape_of(value: onnx.ValueInfoProto) -> Shape:
     return tuple(
         max(axis.dim_value, -1) if axis.HasField("dim_value") else -1 for axis in value.type.tensor_type.shape.dim
     )
+
+
+def describe(value: onnx.ValueInfoProto) -> Tensor:
+    kind = value.type.tensor_type.elem_type
+    return Tensor(value.name, onnx.helper.tensor_dtype_to_np_dtype(kind).name if kind else "object", shape_of(value))
 
 
 def real_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from recipe_engine.errors import BuildError, InputError
-from recipe_engine.files import PathLike
+from recipe_engine.files import PathLike, unreadable
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import PRODUCTS, Installation, installed
@@ -22,8 +22,8 @@ def is_engine(path: PathLike) -> bool:
     try:
         with open(path, "rb") as stream:
             return stream.read(4)[1:] == b"trt"
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}", help="check the path") from None
+    except (OSError, ValueError) as error:
+        raise unreadable(path, "file", error) from None
 
 
 class Engine:
@@ -43,7 +43,7 @@ class Engine:
         try:
             loaded = self._child.call("load", here.module, str(path), [str(library) for library in plugins])
         except BuildError as error:
-            if builder is None or builder == (here.module, here.version):
+            if builder is None or builder in ((here.module, here.version), (here.module, "")):
                 raise
             raise BuildError(
                 f"{path} was built by {PRODUCTS.get(builder[0], builder[0])} {builder[1]}, and this is {here.label}",

@@ -29,20 +29,23 @@ def trtexec_line(
 
 def trtexec_notes(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> list[str]:
     """Where trtexec's engine would differ from the one that `recipe build` makes."""
-    plan = make_plan(model, target, options)
-    notes = []
+    shortfalls = trtexec_shortfalls(model, make_plan(model, target, options))
+    return [f"{shortfall}; the build script that `recipe bundle` writes does better" for shortfall in shortfalls]
+
+
+def trtexec_shortfalls(model: onnx.ModelProto, plan: Plan) -> list[str]:
+    target, options = plan.target, plan.options
+    found = []
     if plan.needs_fp16_graph:
-        notes.append(f"{target.label} takes FP16 only in the graph, so trtexec builds this FP32 model in FP32")
+        found.append(f"{target.label} takes FP16 only in the graph, so trtexec builds this FP32 model in FP32")
     if plan.fp16_flag and plan.fp32_nodes:
         limit = "constants and helper layers" if has(target, "layer_precisions") else "single layers"
-        notes.append(f"this trtexec cannot keep {limit} in FP32; the build script of `recipe bundle` can")
-    native_by_the_way = plan.options.version_compatible or plan.options.hardware_compatibility
+        found.append(f"this trtexec cannot keep {limit} in FP32")
+    native_by_the_way = options.version_compatible or options.hardware_compatibility
     has_norm = any(node.op_type == "InstanceNormalization" for node in model.graph.node)
     if has_norm and has(target, "instance_norm_flag") and not native_by_the_way:
-        notes.append(
-            "this trtexec runs InstanceNormalization as a plugin; the build script of `recipe bundle` does not"
-        )
-    return notes
+        found.append("this trtexec runs InstanceNormalization as a plugin")
+    return found
 
 
 def trtexec_words(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engine_path: PathLike) -> list[str]:

@@ -80,7 +80,7 @@ class OnnxParser:
             self.network.parser_flags.append(flag.name)
 
     def parse(self, model, *path):
-        assert since(7, 2) or not path
+        assert since(8) or not path
         self.network.model = bytes(model)
         return FAULT != "parse"
 

@@ -41,6 +41,7 @@ class Engine:
         return Context(self)
 
     if until(10):
+        get_binding_index = lambda self, name: self.names.index(name)
         get_binding_name = lambda self, index: self.names[index]
         get_binding_shape = lambda self, index: self.shape(self.names[index])
         get_binding_dtype = lambda self, index: self.dtype(self.names[index])

@@ -1,0 +1,233 @@
+"""Everything that the target machine needs, in one folder."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from recipe_engine.deploy import deepstream, scripts
+from recipe_engine.deploy.folder import check_folder, files_in, staged_folder
+from recipe_engine.deploy.sample import Sample, make_sample, smallest_shape
+from recipe_engine.deploy.triton import triton_config, triton_name
+from recipe_engine.errors import ConversionError, InputError
+from recipe_engine.files import PathLike
+from recipe_engine.graph.io import load_model, save_model
+from recipe_engine.jobs.build import as_built, default_engine_path
+from recipe_engine.jobs.labels import read_labels
+from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
+from recipe_engine.pictures import find_pictures, picture_size
+from recipe_engine.runtime.machine import module_of
+from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.runtime.plan import Plan, all_nodes, builder_settings, describe, make_plan, real_inputs
+from recipe_engine.runtime.stamp import make_stamp
+from recipe_engine.runtime.tensors import Tensor
+from recipe_engine.runtime.trtexec import trtexec_shortfalls, trtexec_words
+from recipe_engine.targets.check import check_model
+from recipe_engine.targets.releases import Target, resolve_target
+
+_SIZED_BY_DATA = {"NonZero", "NonMaxSuppression", "Compress", "Unique"}
+
+
+@dataclass(frozen=True)
+class BundleResult:
+    folder: Path
+    target: str
+    files: tuple[str, ...]  # relative to the folder
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"folder": str(self.folder), "target": self.target, "files": list(self.files), "notes": list(self.notes)}
+
+
+def bundle(
+    model: PathLike,
+    output: PathLike,
+    *,
+    images: PathLike | Iterable[PathLike] | None = None,
+    labels: PathLike | None = None,
+    target: str | None = None,
+    progress: Callable[[str], None] | None = None,
+    **options: Any,
+) -> BundleResult:
+    """Write a converted `model`, and what builds, checks and serves it, into `output`. `options` are as for `build`."""
+    explicit, carried = _carry_files(BuildOptions.of(**options))
+    folder = Path(output)
+    check_folder(folder)
+    proto = load_model(model)
+    info = read_info(proto)
+    if info is None:
+        raise InputError(
+            f"{model} does not record how to feed and read it", help="convert it with `recipe apply` first"
+        )
+    plan = make_plan(proto, resolve_target(target or info.target), explicit)
+    _refuse_blockers(proto, plan.target)
+    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    names, labels_note = read_labels(labels, info.detection) if labels is not None else ({}, None)
+    notes = [*plan.notes, *filter(None, [labels_note])]
+
+    if progress:
+        progress("computing the sample's expected outputs on the CPU")
+    inputs = [
+        replace(tensor, bounds=(plan.options.shapes or {}).get(tensor.name))
+        for tensor in map(describe, real_inputs(proto))
+    ]
+    sample = make_sample(proto, info, inputs, pictures)
+    outputs = _fixed_outputs(proto, sample, ranged=any(tensor.bounds for tensor in inputs))
+    if info.detection and not sample.confident:
+        notes.append("the sample has no detection scored 0.3 or more, so the self-check shows little: give --images")
+    if plan.target.is_rtx:
+        notes.append("DeepStream and Triton use TensorRT, not TensorRT-RTX: for them, bundle with their `--target`")
+
+    info = replace(info, precision=str(plan.options.precision), target=plan.target.name)
+    proto = as_built(proto, plan)
+    write_info(proto, info)
+    feed = next((feed for feed in info.inputs if feed.layout), None) if len(inputs) == 1 else None
+    if feed:
+        feed = replace(feed, shape=list(smallest_shape(inputs[0])))
+    name = triton_name(default_engine_path(model).stem)
+    with staged_folder(folder, [model, *pictures, *([labels] if labels is not None else [])]) as scratch:
+        main = _write_model(scratch, ".", proto, plan.target, explicit)
+        side = _write_deepstream(scratch, proto, info, feed, plan, explicit, names, notes)
+        texts = scripts.python_scripts(plan.target, info) | {
+            "build.sh": scripts.build_script(plan.target, main, side, f"triton/{name}"),
+            "model.json": _json(_description(info, plan, feed, sample, names)),
+            f"triton/{name}/config.pbtxt": triton_config(name, inputs, outputs, plan.target),
+            "README.md": scripts.readme(plan, name, side is not None, notes),
+        }
+        for path, text in texts.items():
+            _write(scratch / path, text)
+        (scratch / "build.sh").chmod(0o755)
+        _write_sample(scratch / "sample", sample)
+        for inside, source in carried.items():
+            (scratch / inside).parent.mkdir(exist_ok=True)
+            shutil.copyfile(source, scratch / inside)
+        files = tuple(path.as_posix() for path in files_in(scratch))
+    if (folder / "model.engine").exists():
+        notes.append(f"{folder / 'model.engine'} is from an earlier bundle: run build.sh again")
+    return BundleResult(folder, plan.target.name, files, tuple(notes))
+
+
+def _carry_files(options: BuildOptions) -> tuple[BuildOptions, dict[str, str]]:
+    """Libraries and caches that exist here travel in the bundle. Other paths are taken as the target machine's."""
+    carried: dict[str, str] = {}
+
+    def carry(path: str, inside: str) -> str:
+        if not os.path.isfile(path):
+            return path
+        if carried.setdefault(inside, path) != path:
+            raise InputError(f"two plugin libraries are named {Path(path).name}", help="rename one")
+        return inside
+
+    cache = options.timing_cache and carry(options.timing_cache, "timing.cache")
+    plugins = options.plugins and tuple(carry(path, f"plugins/{Path(path).name}") for path in options.plugins)
+    return replace(options, timing_cache=cache, plugins=plugins), carried
+
+
+def _refuse_blockers(model: onnx.ModelProto, target: Target) -> None:
+    if blockers := check_model(model, target).blockers:
+        raise ConversionError(
+            f"{target.label} would reject this model",
+            details=[str(blocker) for blocker in blockers[:5]],
+            help=f"convert its source with `recipe apply --target {target.name}`",
+        )
+
+
+def _fixed_outputs(model: onnx.ModelProto, sample: Sample, ranged: bool) -> list[Tensor]:
+    """Exporters leave axes open that the inputs' shapes do decide, so the sample sizes those."""
+    sizing = next((node for node in all_nodes(model.graph) if node.op_type in _SIZED_BY_DATA), None)
+    outputs = []
+    for tensor in map(describe, model.graph.output):
+        if sizing and -1 in tensor.shape[1 if ranged else 0 :]:
+            raise ConversionError(
+                f"the size of `{tensor.name}` depends on a {sizing.op_type}, and a bundle needs fixed outputs",
+                help="convert the source with a recipe that replaces its post-processing",
+            )
+        outputs.append(tensor if ranged else replace(tensor, shape=sample.outputs[tensor.name].shape))
+    return outputs
+
+
+def _write_model(
+    root: Path, inside: str, model: onnx.ModelProto, target: Target, options: BuildOptions
+) -> scripts.Build:
+    plan = make_plan(model, target, options)
+    save_model(model, root / inside / "model.onnx")
+    stamp, _ = make_stamp(plan.info, module_of(target), "")
+    _write(root / inside / "build.json", _json(builder_settings(model, plan, stamp)))
+    words = trtexec_words(
+        model, plan, Path(inside, "model.onnx").as_posix(), Path(inside, "model.engine.part").as_posix()
+    )
+    return scripts.Build(words, trtexec_shortfalls(model, plan))
+
+
+def _write_deepstream(
+    root: Path,
+    model: onnx.ModelProto,
+    info: ModelInfo,
+    feed: Feed | None,
+    plan: Plan,
+    options: BuildOptions,
+    labels: dict[int, str],
+    notes: list[str],
+) -> scripts.Build | None:
+    if feed is None:
+        notes.append("there is no DeepStream config, because the model does not take one picture")
+        return None
+    copy, copy_info = deepstream.deepstream_model(model, info, feed)
+    if blockers := check_model(copy, plan.target).blockers:
+        notes.append(f"there is no DeepStream config, because its copy of the model would be rejected: {blockers[0]}")
+        return None
+    options = replace(options, shapes=None)
+    build = _write_model(root, "deepstream", copy, plan.target, options)
+    _write(
+        root / "deepstream/config_infer.txt",
+        deepstream.nvinfer_config(copy_info, make_plan(copy, plan.target, options)),
+    )
+    if deepstream.is_parsed(info):
+        _write(root / "deepstream/labels.txt", deepstream.nvinfer_labels(info, labels))
+    elif info.detection:
+        notes.append(
+            "no stock DeepStream parser reads nms=none, so its config passes the outputs on as tensor metadata"
+        )
+    return build
+
+
+def _description(
+    info: ModelInfo, plan: Plan, feed: Feed | None, sample: Sample, labels: dict[int, str]
+) -> dict[str, Any]:
+    return {
+        "module": module_of(plan.target),
+        "precision": info.precision,
+        "plugins": list(plan.options.plugins or ()),
+        "version_compatible": bool(plan.options.version_compatible),
+        "inputs": list(sample.feeds),
+        "outputs": list(sample.outputs),
+        "picture": asdict(feed) if feed else None,
+        "size": picture_size(feed)[::-1] if feed else None,
+        "detection": asdict(info.detection) if info.detection and feed else None,
+        "labels": labels,
+    }
+
+
+def _write_sample(folder: Path, sample: Sample) -> None:
+    folder.mkdir()
+    for kind, arrays in (("input", sample.feeds), ("expected", sample.outputs)):
+        for index, array in enumerate(arrays.values()):
+            np.save(folder / f"{kind}_{index}.npy", array)
+
+
+def _json(document: dict[str, Any]) -> str:
+    """ASCII only, so that it reads the same under any locale."""
+    return json.dumps(document, indent=1) + "\n"
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(errors="surrogateescape"))

@@ -1,0 +1,130 @@
+"""A bundle's scripts and README. Names and labels go into JSON files or quoted shell words, never into code."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+from recipe_engine.metadata import ModelInfo
+from recipe_engine.runtime.features import has, spell
+from recipe_engine.runtime.machine import module_of
+from recipe_engine.runtime.plan import Plan
+from recipe_engine.targets.releases import Target
+
+
+@dataclass(frozen=True)
+class Build:
+    """One engine that build.sh can make. `shortfalls` say where trtexec's would differ from build.py's."""
+
+    words: Sequence[str]
+    shortfalls: Sequence[str]
+
+
+def python_scripts(target: Target, info: ModelInfo) -> dict[str, str]:
+    on_host = info.detection is not None and info.detection.nms == "none"
+    unwanted = (
+        "by index" if has(target, "named_tensors") else "by name",
+        f"suppress on the {'device' if on_host else 'host'}",
+    )
+    infer = _source("deploy/board/infer.py")
+    for part in unwanted:
+        infer = re.sub(rf" *# <{part}>\n.*?# </{part}>\n", "", infer, flags=re.DOTALL)
+    scripts = {
+        "infer.py": re.sub(r" *# </?[a-z ]+>\n", "", infer),
+        "selfcheck.py": _source("deploy/board/selfcheck.py"),
+        "build.py": _source("runtime/builder.py"),
+    }
+    return scripts | ({"suppress.py": _source("deploy/board/suppress.py")} if on_host else {})
+
+
+def _source(path: str) -> str:
+    return resources.files("recipe_engine").joinpath(path).read_text(encoding="utf-8")
+
+
+def build_script(target: Target, main: Build, deepstream: Build | None, triton_folder: str) -> str:
+    program = spell(target, "program")[0]
+    cases = f"""\
+engine)
+  build . {_arguments(main)}
+  mkdir -p {triton_folder}/1
+  cp model.engine {triton_folder}/1/model.plan
+  ;;
+"""
+    if deepstream:
+        cases += f"deepstream)\n  build deepstream {_arguments(deepstream)}\n  ;;\n"
+    usage = "sh build.sh [deepstream]" if deepstream else "sh build.sh"
+    return f"""\
+#!/bin/sh
+# Build the engine, for {target.label}. Usage: {usage}
+# TRTEXEC and PYTHON name the programs to use, where they are not the usual ones.
+set -eu
+cd "$(dirname "$0")"
+PYTHON=${{PYTHON:-python3}}
+TRTEXEC=${{TRTEXEC:-$(command -v {program} || echo /usr/src/tensorrt/bin/{program})}}
+
+# build FOLDER SHORTFALL FLAG...: SHORTFALL is what {program} cannot do for this model, and build.py can.
+build() {{
+  folder=$1 shortfall=$2
+  shift 2
+  if ! command -v "$TRTEXEC" >/dev/null ||
+    {{ [ -n "$shortfall" ] && "$PYTHON" -c 'import {module_of(target)}' 2>/dev/null; }}; then
+    "$PYTHON" build.py "$folder/model.onnx" "$folder/model.engine" "$folder/build.json"
+    return
+  fi
+  [ -z "$shortfall" ] || echo "warning: $PYTHON has no TensorRT, and $shortfall" >&2
+  trap 'rm -f "$folder/model.engine.part"' EXIT
+  "$TRTEXEC" "$@"
+  mv "$folder/model.engine.part" "$folder/model.engine"
+}}
+
+case ${{1:-engine}} in
+{cases}*)
+  echo "usage: {usage}" >&2
+  exit 2
+  ;;
+esac
+"""
+
+
+def _arguments(build: Build) -> str:
+    return " \\\n    ".join(map(shlex.quote, ["; ".join(build.shortfalls), *build.words[1:]]))
+
+
+def readme(plan: Plan, triton_name: str, deepstream: bool, notes: Sequence[str]) -> str:
+    target = plan.target
+    python = f"Python {target.python}" if target.python else "Python 3.6 or later"
+    text = f"""\
+# {triton_name}, for {target.label}
+
+An engine runs only on the GPU and the TensorRT that built it, so build it on the machine that will run it.
+That machine needs TensorRT with its Python module, {python} and NumPy; Pillow too, to read pictures.
+
+    sh build.sh                  # writes model.engine, in {plan.options.precision}
+    python3 infer.py --check     # compares it with sample/, and exits 1 if it differs
+    python3 infer.py photo.jpg   # one line of JSON; boxes are left, top, right, bottom in the photo's pixels
+
+`build.sh` uses `{spell(target, "program")[0]}`, or `build.py` where that is missing or cannot do what the model needs.
+`model.json` says how to feed the model and read it.
+
+## Triton
+
+`build.sh` copies the engine into the model repository. Build with the TensorRT that the server has.
+
+    tritonserver --model-repository="$PWD/triton"
+"""
+    if deepstream:
+        text += """
+## DeepStream
+
+`deepstream/model.onnx` is the same model with the input and outputs that nvinfer needs.
+
+    sh build.sh deepstream
+
+Then give `deepstream/config_infer.txt` as nvinfer's `config-file-path`, or as `config-file` in deepstream-app.
+"""
+    if plan.options.plugins:
+        text += "\nFor Triton and DeepStream, name the plugin libraries in `LD_PRELOAD`.\n"
+    return text + ("\n## Notes\n\n" + "".join(f"- {' '.join(note.split())}\n" for note in notes) if notes else "")

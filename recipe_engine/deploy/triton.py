@@ -1,0 +1,45 @@
+"""The model's configuration for Triton Inference Server."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from google.protobuf import text_encoding
+
+from recipe_engine.runtime.tensors import Tensor
+from recipe_engine.targets.releases import Target
+
+_TYPES = {"float16": "FP16", "float32": "FP32", "float64": "FP32"}
+
+
+def triton_name(stem: str) -> str:
+    """Triton's model name is a folder's name and a part of URLs."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", stem).strip("_-")[:60] or "model"
+
+
+def triton_config(name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor], target: Target) -> str:
+    # Triton batches only where every tensor's first axis is open and a batch of one is allowed.
+    ranged = [tensor.bounds for tensor in inputs if tensor.bounds and tensor.bounds[0][0] == 1]
+    batching = bool(ranged) and len(ranged) == len(inputs) and all(t.shape[:1] == (-1,) for t in (*inputs, *outputs))
+    largest = min(bounds[2][0] for bounds in ranged) if batching else 0
+    lines = [f'name: "{name}"', 'platform: "tensorrt_plan"', f"max_batch_size: {largest}"]
+    for kind, tensors in (("input", inputs), ("output", outputs)):
+        for tensor in tensors:
+            dims = list(tensor.shape[1:] if batching else tensor.shape)
+            lines += [
+                kind + " {",
+                f'  name: "{text_encoding.CEscape(tensor.name.encode(), as_utf8=False)}"',
+                f"  data_type: TYPE_{_type(tensor.dtype, target)}",
+                f"  dims: {dims}" if dims else "  dims: [1]\n  reshape { shape: [] }",
+                "}",
+            ]
+    if largest > 1:
+        lines.append("dynamic_batching {}")
+    return "\n".join(lines) + "\n"
+
+
+def _type(dtype: str, target: Target) -> str:
+    if dtype == "int64" and target.version < (9,):  # the parser narrows it
+        return "INT32"
+    return _TYPES.get(dtype, dtype.upper())

@@ -1,0 +1,74 @@
+"""Tiny converted models whose answers can be worked out by hand."""
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+from PIL import Image
+
+from recipe_engine.metadata import Detection, Feed
+from tests.runtime.support import make_info, make_model
+
+HEIGHT, WIDTH = 8, 16
+BOXES = np.float32([[0.1, 0.2, 0.5, 0.6], [0.5, 0.1, 0.9, 0.3], [0.0, 0.7, 0.2, 1.0]])  # left, top, right, bottom
+ORANGE = (204, 153, 51)  # scores 0.8, 0.6 and 0.2
+FORMS = {
+    "nhwc yxyx normalized": {"layout": "nhwc", "order": "yxyx", "units": "normalized", "dtype": "uint8"},
+    "nchw xyxy pixels": {"layout": "nchw", "order": "xyxy", "units": "pixels", "std": [0.5, 0.25, 2.0]},
+    "chw xyxy pixels": {"layout": "chw", "order": "xyxy", "units": "pixels"},
+}
+
+
+def detector(path, *, layout="nchw", order="xyxy", units="pixels", dtype="float32", std=(1.0,), batch=1, **info):
+    """Always finds BOXES, as classes 1 to 3, scored by the picture's mean red, green and blue."""
+    ranged = batch is None
+    shape = [{"n": batch or -1, "c": 3, "h": HEIGHT, "w": WIDTH}[axis] for axis in layout]
+    scale, mean = (1.0, 0.0) if dtype == "uint8" else (1 / 255, 0.25)
+    boxes = BOXES * ([WIDTH, HEIGHT] * 2 if units == "pixels" else 1)
+    constants = {
+        "rows": np.int64([-1, 3]),
+        "gain": np.float32([np.broadcast_to(std, 3)]) / np.float32(255 * scale),
+        "mean": np.float32([[mean]]),
+        "zero": np.float32([[0]]),
+        "three": np.float32([[3]]),
+        "numbers": np.float32([[1, 2, 3]]),
+        "column": np.int64([-1, 3, 1]),
+        "corners": np.float32([boxes[:, [1, 0, 3, 2]] if order == "yxyx" else boxes]),
+    }
+    n = batch or "N"
+    model = make_model(
+        f"""g ({dtype.replace("32", "")}{str(shape).replace("-1", "N")} "image:0")
+        => (int32[{n},1] num_detections, float[{n},3,4] detection_boxes, float[{n},3] detection_scores,
+            int32[{n},3] detection_classes) {{
+            pixels = Cast<to = 1>("image:0")
+            means = ReduceMean<axes = [{layout.index("h")}, {layout.index("w")}]>(pixels)
+            flat = Reshape(means, rows)
+            scaled = Mul(flat, gain)
+            [score] detection_scores = Add(scaled, mean)
+            nothing = Mul(detection_scores, zero)
+            upright = Reshape(nothing, column)
+            [decode] detection_boxes = Add(upright, corners)
+            classes = Add(nothing, numbers)
+            detection_classes = Cast<to = 6>(classes)
+            none = ReduceMax<axes = [1]>(nothing)
+            count = Add(none, three)
+            num_detections = Cast<to = 6>(count)
+        }}""",
+        make_info(
+            inputs=[Feed("image:0", dtype, shape, layout, "rgb", scale, [mean], list(std))],
+            batch=[1, 2, 4] if ranged else [batch] * 3,
+            task="detection",
+            detection=Detection("portable", order, units, 3, 1, 0.01, 0.5, 100),
+            fp32_nodes=["score", "decode"],
+            **info,
+        ),
+    )
+    model.graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
+    model.opset_import[0].version = 11
+    onnx.save(model, path)
+    return path
+
+
+def picture(path, colour=ORANGE, size=(200, 100)):
+    path.parent.mkdir(exist_ok=True)
+    Image.new("RGB", size, colour).save(path, "PNG")
+    return path
