@@ -144,7 +144,8 @@ def _equation_uses(node: Node) -> list[str]:
 
 
 def _head_size(node: Node) -> int | None:
-    size, heads = node.fact("last_size(0)"), node.attributes.get("q_num_heads")
+    size: int | None = node.fact("last_size(0)")
+    heads = node.attributes.get("q_num_heads")
     return size // heads if size and isinstance(heads, int) and heads > 0 and node.fact("rank(0)") == 3 else size
 
 
