@@ -42,9 +42,10 @@ class Explanation:
 def explain_log(text: str, target: Target | None = None) -> list[Explanation]:
     """Each known problem once, in the log's order. `target` defaults to the release that the log names."""
     text = decode_text(text.encode(errors="replace"))
-    target = target or release_in(text)
-    lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
+    # Verbose lines are most of a long log, and hold no errors.
+    lines = ["" if "] [V] " in line[:60] else line[:_LONGEST_LINE] for line in text.split("\n")]
     searchable = "\n".join(lines)
+    target = target or release_in(searchable)
     model = _MODEL.search(searchable)
     words = {"MODEL": (model[1] or model[2]) if model else "MODEL", "TARGET": target.name if target else "TARGET"}
     hits = [(entry, found) for entry, pattern in _entries() if (found := pattern.search(searchable))]

@@ -71,6 +71,11 @@ def test_a_missing_operator_comes_with_its_first_release():
     assert "TensorRT 8.2 is the first" in explanation.cause
 
 
+def test_verbose_lines_are_skipped_but_counted():
+    [explanation] = explain_log("[12:00:01] [V] [TRT] OutOfMemory, skipping tactic\nERROR: Graph contains a cycle")
+    assert (explanation.id, explanation.line) == ("cycle", 2)
+
+
 def test_a_plugin_lookup_that_succeeds_is_no_problem():
     assert explain_log("No importer registered for op: EfficientNMS_TRT. Attempting to import as plugin.") == []
 
