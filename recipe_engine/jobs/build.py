@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import os
 import time
@@ -30,6 +29,7 @@ from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import Plan, builder_settings, make_plan
 from recipe_engine.runtime.stamp import make_stamp, sidecar_path
 from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
+from recipe_engine.steps.precision import model_to_fp16
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import Target, resolve_target
 
@@ -94,6 +94,7 @@ def build(
     started = time.monotonic()
     built = _build(proto, Path(model), plan, name, report)
     seconds = time.monotonic() - started
+    notes += [f"TensorRT warns: {line.removeprefix('[W] ')}" for line in built["warnings"]]
     if cache_path and built["cache"]:
         try:
             write_bytes(cache_path, built["cache"])
@@ -116,11 +117,7 @@ def default_engine_path(model: PathLike) -> Path:
 
 def as_built(model: onnx.ModelProto, plan: Plan) -> onnx.ModelProto:
     """The model that the builder is given: in FP16 where the release takes FP16 only in the graph."""
-    if not plan.needs_fp16_graph:
-        return model
-    precision = importlib.import_module("recipe_engine.steps.precision")
-    converted: onnx.ModelProto = precision.model_to_fp16(model, plan.fp32_nodes)
-    return converted
+    return model_to_fp16(model, plan.fp32_nodes) if plan.needs_fp16_graph else model
 
 
 def _build(model: onnx.ModelProto, path: Path, plan: Plan, name: str, report: Callable[[str], None]) -> dict[str, Any]:
@@ -130,9 +127,11 @@ def _build(model: onnx.ModelProto, path: Path, plan: Plan, name: str, report: Ca
     try:
         with Child() as child:
             settings = builder_settings(model, plan, name)
-            return dict(child.call("build", rewritten, str(path.resolve()), settings, cache, progress=report))
+            built = child.call("build", rewritten, str(path.resolve()), settings, cache, progress=report)
     except BuildError as error:
         raise _with_blockers(error, model, plan.target) from None
+    # Most of TensorRT's warnings are harmless. These change the answers.
+    return {**built, "warnings": child.logged(r"(?i)\[W\].*(overflow|FP16 infinity)")[:3]}
 
 
 def _with_blockers(error: BuildError, model: onnx.ModelProto, target: Target) -> BuildError:

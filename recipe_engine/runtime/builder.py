@@ -76,7 +76,7 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
         plan = None if engine is None else engine.serialize()
     if plan is None:
         raise TensorRTFailure("TensorRT could not build the engine")
-    grown = None if timings is None else bytes(memoryview(timings.serialize()))
+    grown = None if timings is None else _saved(timings)
     return {"engine": bytes(memoryview(plan)), "cache": grown, "fp32_layers": held}
 
 
@@ -111,10 +111,16 @@ def _configure(trt: Any, builder: Any, settings: "dict[str, Any]") -> Any:
 def _attach_cache(config: Any, cache: bytes, report: Any) -> Any:
     """The cache to save after the build. One that TensorRT refuses may serve another machine, so it is not replaced."""
     timings = config.create_timing_cache(cache)
-    if timings is not None and config.set_timing_cache(timings, False):
+    # Some releases answer a file that they cannot read with an empty cache.
+    emptied = timings is None or _saved(timings) == _saved(config.create_timing_cache(b"")) != cache
+    if not (cache and emptied) and config.set_timing_cache(timings, False):
         return timings
     report("the timing cache is from another GPU or release; building without it")
     return None
+
+
+def _saved(timings: Any) -> bytes:
+    return bytes(memoryview(timings.serialize()))
 
 
 def _monitor(trt: Any, report: Any) -> Any:

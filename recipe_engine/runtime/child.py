@@ -67,6 +67,10 @@ class Child:
         with contextlib.suppress(OSError):
             self._process.stdin.close()
 
+    def logged(self, pattern: str) -> list[str]:
+        """The distinct lines of TensorRT's log that match. Complete once the child is closed."""
+        return list(dict.fromkeys(line for line in list(self._log) if re.search(pattern, line)))
+
     def call(self, method: str, *arguments: Any, progress: Progress | None = None) -> Any:
         with self._lock:
             if self._closed:

@@ -27,9 +27,12 @@ class Span:
         return self.first <= version < self.removed and not in_gap
 
     def __str__(self) -> str:
-        text = f"TensorRT {_dotted(self.first)}"
-        text += " and later" if self.removed == (999,) else f" up to before {_dotted(self.removed)}"
-        return text + (f", except from {_dotted(self.gap[0])} to before {_dotted(self.gap[1])}" if self.gap else "")
+        text = f"TensorRT {_dotted(self.first)} or later"
+        if self.removed != (999,):
+            text += f", before {_dotted(self.removed)}"
+        return text + (
+            f" (it went in {_dotted(self.gap[0])} and came back in {_dotted(self.gap[1])})" if self.gap else ""
+        )
 
 
 def _dotted(version: tuple[int, ...]) -> str:

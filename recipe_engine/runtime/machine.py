@@ -75,6 +75,8 @@ def patch_note(target: Target, here: Installation) -> str | None:
 def install_advice(target: Target) -> str:
     if target.is_rtx:
         return "`pip install 'recipe-engine[rtx]'`"
-    return (
-        f"on a machine with a GPU, `pip install 'tensorrt=={'.'.join(map(str, target.version[:2]))}.*' cuda-bindings`"
-    )
+    bundling = "`recipe bundle` packs all that the target machine needs"
+    if target.python or target.version < (8, 5):  # no wheel has these
+        return bundling
+    series = target.name if target.name.isdigit() else "{}.{}".format(*target.version)
+    return f"{bundling}; or, with a GPU here, `pip install 'tensorrt=={series}.*' cuda-bindings`"

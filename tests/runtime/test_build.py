@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 
 from recipe_engine.errors import BuildError, InputError
@@ -14,7 +16,7 @@ from recipe_engine.runtime import machine
 from recipe_engine.runtime.machine import why_not_buildable
 from recipe_engine.targets.releases import resolve_target
 
-from .support import DATA_DEPENDENT, FAKES, RANGED, make_info, save, told
+from .support import DATA_DEPENDENT, FAKES, RANGED, make_info, make_model, save, told
 
 
 @pytest.fixture
@@ -54,11 +56,13 @@ def test_rtx_builds_for_real(cli, model):
     assert "choosing kernels" in outcome.err
 
 
-def test_rtx_builds_fp16_from_an_fp32_model(model):
+def test_rtx_builds_fp16_from_an_fp32_model(tmp_path):
     pytest.importorskip("tensorrt_rtx")
-    source = model.read_bytes()
-    assert build(model, target="rtx", precision="fp16").options.precision == "fp16"
-    assert model.read_bytes() == source
+    proto = make_model("g (float[1,1024] x) => (float[1,1024] y) { y = MatMul(x, w) }")
+    weights = np.random.default_rng(0).random((1024, 1024), np.float32)
+    proto.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+    onnx.save(proto, tmp_path / "m.onnx")
+    assert weights.nbytes / 2 < build(tmp_path / "m.onnx", target="rtx", precision="fp16").size < weights.nbytes
 
 
 def test_a_real_parser_error_names_the_node(cli, tmp_path):
@@ -107,11 +111,17 @@ def test_the_timing_cache_grows_and_a_foreign_one_is_kept(fake, model):
     cache.write_bytes(b"timing;")
     assert told(build(model, timing_cache=cache, precision="tf32").engine)["flags"] == ["TF32"]
     assert cache.read_bytes() == b"timing;timing;"
-    cache.write_bytes(b"from elsewhere")
-    said = []
-    assert told(build(model, timing_cache=cache, progress=said.append).engine)["flags"] == []
-    assert cache.read_bytes() == b"from elsewhere"
-    assert any("another GPU" in line for line in said)
+    for foreign in (b"from elsewhere", b"damaged"):
+        cache.write_bytes(foreign)
+        said = []
+        assert told(build(model, timing_cache=cache, progress=said.append).engine)["flags"] == []
+        assert cache.read_bytes() == foreign
+        assert any("another GPU" in line for line in said)
+
+
+def test_only_warnings_that_change_answers_become_notes(fake, model):
+    fake(fault="overflow")
+    assert build(model, precision="fp16").notes == ("TensorRT warns: - 1 weights would overflow in FP16",)
 
 
 def test_what_can_be_built_here(fake, model):

@@ -1,6 +1,6 @@
 """TensorRT's Python API on onnxruntime, with only the names that the release in FAKE_TENSORRT has.
 
-FAKE_FAULT makes it fail as the real one can: parse, segfault, killed, hang or reload.
+FAKE_FAULT makes it fail as the real one can: import, parse, segfault, killed, hang, overflow or reload.
 """
 
 import enum
@@ -117,6 +117,7 @@ class Config:
     if since(8):
 
         def create_timing_cache(self, data):
+            data = b"" if data == b"damaged" else data
             return SimpleNamespace(ours=not data.strip(b"timing;"), serialize=lambda: data + b"timing;")
 
         def set_timing_cache(self, cache, ignore_mismatch):
@@ -148,6 +149,9 @@ class Builder:
             with open(os.environ["FAKE_PID_FILE"], "w") as stream:
                 print(os.getpid(), file=stream)
             time.sleep(600)
+        if FAULT == "overflow":
+            print("[12/25/2026-07:09:03] [TRT] [W] Weights with INT64 are cast down", flush=True)
+            print("[12/25/2026-07:09:03] [TRT] [W] - 1 weights would overflow in FP16", flush=True)
         if hasattr(config, "progress_monitor"):
             config.progress_monitor.phase_start("Building engine", None, 1)
         values = {name: getattr(config, name) for name in Config.__slots__[1:] if hasattr(config, name)}
