@@ -24,7 +24,7 @@ from recipe_engine.runtime.plan import describe, real_inputs
 from recipe_engine.runtime.runner import Engine, is_engine
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
 from recipe_engine.verify.cpu import CpuModel
-from recipe_engine.verify.detections import read_detections
+from recipe_engine.verify.detections import Detections, read_detections
 
 PictureLike = PathLike | Image.Image | Array
 
@@ -165,7 +165,7 @@ class Predictor:
             self._note(f"of the outputs {', '.join(floats)}, `{floats[0]}` is taken as the embedding")
         return outputs[floats[0]].astype(np.float32)
 
-    def _objects(self, found: Any, feed: Feed, picture: Prediction) -> tuple[DetectedObject, ...]:
+    def _objects(self, found: Detections, feed: Feed, picture: Prediction) -> tuple[DetectedObject, ...]:
         assert self._detection
         boxes = np.asarray(found.boxes, float).reshape(-1, 4)
         if self._detection.box_order == "yxyx":

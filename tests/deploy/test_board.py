@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from recipe_engine.verify.detections import read_detections
 
 from recipe_engine.deploy.board.selfcheck import compare_detections, compare_tensors
 from recipe_engine.deploy.board.suppress import suppress
 from recipe_engine.metadata import Detection
+from recipe_engine.verify.detections import read_detections
 
 from .support import BOXES
 
@@ -56,6 +56,7 @@ def test_which_tensors_pass_the_self_check(factor, in_fp32, in_fp16):
         {},
         {"class_agnostic": True},
         {"max_per_class": 3},
+        {"max_per_class": 3, "class_agnostic": True},
         {"level_sizes": [40, 20], "level_top_k": 7},
         {"clip_after": [0, 0, 1, 1], "drop_empty": True, "max_per_class": 8},
         {"drop_empty": True},

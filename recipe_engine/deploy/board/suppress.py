@@ -13,7 +13,8 @@ def suppress(boxes: Any, scores: Any, rules: "dict[str, Any]") -> "tuple[Any, An
     areas = (high - low).prod(1)
     window = rules["clip_after"]
     shown = boxes[rows].clip(window[:2] * 2, window[2:] * 2) if window else boxes[rows]
-    empty = (shown[:, 2:] <= shown[:, :2]).any(1)
+    empty = (shown[:, 2:] - shown[:, :2]).prod(1) <= 0
+    per_class = rules["max_per_class"] or len(rows)
     alive, taken = np.ones(len(rows), bool), np.zeros(scores.shape[1], int)
     kept: list[int] = []
     while alive.any() and len(kept) < rules["max_detections"]:
@@ -23,9 +24,9 @@ def suppress(boxes: Any, scores: Any, rules: "dict[str, Any]") -> "tuple[Any, An
         alive[rivals[overlap > rules["iou_threshold"] * (areas[rivals] + areas[best] - overlap)]] = False
         alive[best] = False
         taken[columns[best]] += 1
-        if taken[columns[best]] == rules["max_per_class"]:
-            alive &= columns != columns[best]
-        if not (rules["drop_empty"] and empty[best]):
+        if taken[columns[best]] == per_class and not rules["class_agnostic"]:
+            alive &= columns != columns[best]  # they could only suppress one another
+        if taken[columns[best]] <= per_class and not (rules["drop_empty"] and empty[best]):
             kept.append(best)
     return shown[kept], scores[rows[kept], columns[kept]], columns[kept] + rules["first_class"]
 
@@ -35,9 +36,9 @@ def _candidates(scores: Any, rules: "dict[str, Any]") -> Any:
     flat = scores.ravel()
     order = np.flatnonzero(flat > rules["score_threshold"])
     order = order[np.argsort(-flat[order], kind="mergesort")]
-    if not rules["level_top_k"]:
+    if not (rules["level_top_k"] and rules["level_sizes"]):
         return order
-    levels = np.searchsorted(np.cumsum(rules["level_sizes"] or [len(scores)]), order // scores.shape[1], side="right")
+    levels = np.searchsorted(np.cumsum(rules["level_sizes"]), order // scores.shape[1], side="right")
     chosen = np.zeros(len(order), bool)
     for level in np.unique(levels):
         chosen[np.flatnonzero(levels == level)[: rules["level_top_k"]]] = True
