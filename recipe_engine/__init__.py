@@ -1,5 +1,68 @@
-"""Take ONNX models to verified TensorRT engines with declarative recipes."""
+"""Take ONNX models to verified TensorRT engines with declarative recipes.
 
+What this module exports is the public API; docs/python.md describes it. Each job loads on first use,
+so that importing the package imports neither onnx nor TensorRT.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from recipe_engine.errors import BuildError, ConversionError, InputError, RecipeEngineError, VerificationError
 from recipe_engine.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from recipe_engine.deploy.bundle import bundle
+    from recipe_engine.jobs.apply import apply
+    from recipe_engine.jobs.bench import bench
+    from recipe_engine.jobs.build import build
+    from recipe_engine.jobs.check import check
+    from recipe_engine.jobs.compare import compare
+    from recipe_engine.jobs.explain import explain
+    from recipe_engine.jobs.recipes import list_recipes, show_recipe
+    from recipe_engine.jobs.run import load, run
+
+_HOMES = {
+    "apply": "jobs.apply",
+    "bench": "jobs.bench",
+    "build": "jobs.build",
+    "bundle": "deploy.bundle",
+    "check": "jobs.check",
+    "compare": "jobs.compare",
+    "explain": "jobs.explain",
+    "list_recipes": "jobs.recipes",
+    "load": "jobs.run",
+    "run": "jobs.run",
+    "show_recipe": "jobs.recipes",
+}
+
+__all__ = [
+    "BuildError",
+    "ConversionError",
+    "InputError",
+    "RecipeEngineError",
+    "VerificationError",
+    "__version__",
+    "apply",
+    "bench",
+    "build",
+    "bundle",
+    "check",
+    "compare",
+    "explain",
+    "list_recipes",
+    "load",
+    "run",
+    "show_recipe",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'recipe_engine' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"recipe_engine.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 
 import pytest
@@ -7,6 +8,8 @@ from recipe_engine.cli.main import main
 from tools.models import packing
 
 from .support import MODELS
+
+os.environ["RECIPE_DEBUG"] = "1"  # a fault must fail its test, and not pass for a polite error
 
 
 @dataclass

@@ -4,34 +4,90 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
+import signal
 import sys
+import threading
+from typing import Annotated, NoReturn
 
 import typer
 
 from recipe_engine.cli.console import print_json, say
-from recipe_engine.errors import RecipeEngineError
+from recipe_engine.errors import InputError, RecipeEngineError
+from recipe_engine.version import __version__
 
 COMMANDS = (
     "apply", "check", "explain", "verify", "build", "run", "bench", "bundle",
     "list", "show", "targets", "new", "match", "lint", "test",
 )  # fmt: skip
+DEBUG_VARIABLE = "RECIPE_DEBUG"
+_INTERRUPTED = 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"recipe-engine {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Take ONNX models to verified TensorRT engines with declarative recipes."""
 
 
 def make_app() -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(lambda: None)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    app.callback()(_root)
     for name in COMMANDS:
         if importlib.util.find_spec(f"recipe_engine.cli.{name}"):
             app.command(name)(importlib.import_module(f"recipe_engine.cli.{name}").command)
     return app
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: list[str] | None = None) -> NoReturn:
+    if arguments is None:
+        _prepare_process()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        make_app()(arguments, prog_name="recipe")
-    except RecipeEngineError as error:
-        say(f"error: {error}")
+        status = make_app()(arguments, prog_name="recipe", standalone_mode=False)
+    except (KeyboardInterrupt, typer.Abort):
+        status = _INTERRUPTED
+    except Exception as error:
+        failure = _as_our_error(error)
+        say(f"error: {failure}" if arguments else failure.message)
         if "--json" in arguments:
-            print_json({"ok": False, "error": error.to_json()})
-        sys.exit(error.exit_status)
+            print_json({"ok": False, "error": failure.to_json()})
+        status = failure.exit_status
+    sys.exit(status or 0)
+
+
+def _prepare_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")  # names that the console's encoding lacks
+    if threading.current_thread() is threading.main_thread():
+        # As Ctrl-C does, so that scratch files and children are cleaned up.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def _as_our_error(error: Exception) -> RecipeEngineError:
+    if isinstance(error, RecipeEngineError):
+        return error
+    if hasattr(error, "format_message"):  # typer's usage errors, whose classes it does not export
+        context = getattr(error, "ctx", None)
+        return InputError(error.format_message(), help=f"see `{context.command_path if context else 'recipe'} --help`")
+    if isinstance(error, MemoryError):
+        return RecipeEngineError("out of memory", help="give a smaller --batch or --input-shape, or free some memory")
+    if os.environ.get(DEBUG_VARIABLE):
+        raise error
+    return RecipeEngineError(
+        f"an internal fault: {type(error).__name__}: {error}",
+        help=f"please report it, with the output of the same command under {DEBUG_VARIABLE}=1",
+    )

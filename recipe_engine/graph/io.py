@@ -18,7 +18,15 @@ from recipe_engine.graph import io_external, io_formats
 from recipe_engine.graph.io_contents import check_tensors, repair_and_check
 from recipe_engine.graph.io_formats import looks_like_engine
 
-__all__ = ["is_large", "load_model", "looks_like_engine", "save_model", "serialised", "staged_model"]
+__all__ = [
+    "is_large",
+    "load_model",
+    "load_model_and_files",
+    "looks_like_engine",
+    "save_model",
+    "serialised",
+    "staged_model",
+]
 
 LARGEST_FILE = 2**31 - 1  # protobuf's limit for one message
 LARGEST_INLINE_WEIGHTS = LARGEST_FILE - (128 << 20)  # leaves room for the graph
@@ -26,15 +34,20 @@ LARGEST_INLINE_WEIGHTS = LARGEST_FILE - (128 << 20)  # leaves room for the graph
 
 def load_model(path: PathLike) -> onnx.ModelProto:
     """The model with all of its weights in memory. Anything else is refused with its cause."""
+    return load_model_and_files(path)[0]
+
+
+def load_model_and_files(path: PathLike) -> tuple[onnx.ModelProto, list[Path]]:
+    """Also every file that it was read from, which no output may replace."""
     try:
         model = _parse(Path(path))
         repair_and_check(model, path)
-        io_external.load_weights(model, Path(path))
+        weights = io_external.load_weights(model, Path(path))
         check_tensors(model, path)
     except MemoryError:
         advice = "loading needs up to twice the model's size"
         raise InputError(f"the model {path} does not fit in memory", help=advice) from None
-    return model
+    return model, [Path(path), *sorted(weights)]
 
 
 def _parse(path: Path) -> onnx.ModelProto:

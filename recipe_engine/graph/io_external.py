@@ -25,8 +25,9 @@ def weight_bytes(model: onnx.ModelProto) -> int:
     return sum(byte_size(tensor) or 0 for tensor in all_tensors(model))
 
 
-def load_weights(model: onnx.ModelProto, path: Path) -> None:
-    """Read external tensors into the model, one at a time."""
+def load_weights(model: onnx.ModelProto, path: Path) -> set[Path]:
+    """Read external tensors into the model, one at a time. Returns the files that they came from."""
+    files = set()
     for tensor in all_tensors(model):
         if tensor.data_location != TensorProto.EXTERNAL:
             continue
@@ -38,9 +39,11 @@ def load_weights(model: onnx.ModelProto, path: Path) -> None:
             offset = length = -1
         if min(offset, length) < 0 or not entries.get("location"):
             raise damaged(path, f'the tensor "{tensor.name}" does not say where its external data is')
-        tensor.raw_data = _read(_locate(entries["location"], path), offset, length, path)
+        files.add(file := _locate(entries["location"], path))
+        tensor.raw_data = _read(file, offset, length, path)
         tensor.ClearField("data_location")
         tensor.ClearField("external_data")
+    return files
 
 
 def _locate(location: str, model: Path) -> Path:

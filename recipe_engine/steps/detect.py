@@ -62,6 +62,7 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
     heads = [source.raw_boxes or source.boxes, source.raw_scores or source.scores]
     suppresses = any(node.op == "NonMaxSuppression" for node in model.graph.all_nodes())
     old_outputs = [tensor.name for tensor in model.graph.outputs]
+    shared = {tensor: tensor.name for tensor in (heads if suppresses else model.graph.outputs)}
 
     ops = Builder(model, "detect")
     low, _, high = conversion.batch
@@ -78,7 +79,7 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
 
     watched = {"raw_boxes": heads[0], "raw_scores": heads[1], "boxes": boxes, "keys": keys}
     source_names = {role: tensor.name for role, tensor in watched.items()}
-    for tensor in watched.values():
+    for tensor in [*watched.values(), *shared]:
         tensor.is_cut = True
     replace_outputs(model, outputs)
     keep_fp32(conversion, heads)
@@ -86,6 +87,8 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
     conversion.cut = {
         "tensors": {role: tensor.name for role, tensor in watched.items()},
         "source_heads": [source_names["raw_boxes"], source_names["raw_scores"]],
+        "shared": {tensor.name: name for tensor, name in shared.items() if tensor.producer is not None},
+        "scores_are_raw": heads[1] is source.scores,
         "source_suppresses": suppresses,
         "source_rules": asdict(own_rules),
         "source_corners": asdict(own_corners),

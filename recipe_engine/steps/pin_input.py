@@ -162,7 +162,7 @@ def _resized_to(model: Model, shape: Sequence[int]) -> tuple[int, ...] | None:
     if not resized or not resized[-1].is_static:
         return None
     layout = picture_layout(resized[-1].dims)
-    return layout and (resized[-1].dims[layout.index("h")], resized[-1].dims[layout.index("w")]) or None
+    return (layout and (resized[-1].dims[layout.index("h")], resized[-1].dims[layout.index("w")])) or None
 
 
 def picture_layout(shape: Shape) -> str | None:

@@ -57,7 +57,7 @@ steps:
   - id: clip
     help: The boxes must be clipped after NMS, and the empty ones dropped, as the API's exporter does.
     match: |
-      y0, x0, y1, x1 = Split(Gather(Concat(), upstream(TopK())))
+      y0, x0, y1, x1 = Split(Gather(_, upstream(TopK())))
       clipped = Concat(
         Max(Min(y0, bottom), 0) | Clip(y0, 0, bottom), Max(Min(x0, right), 0) | Clip(x0, 0, right),
         Max(Min(y1, bottom), 0) | Clip(y1, 0, bottom), Max(Min(x1, right), 0) | Clip(x1, 0, right))

@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recipe_engine.cli import build_options as flags
+from recipe_engine.cli import conversion_options as conversion
+from recipe_engine.cli.console import JsonFlag, TargetOption, print_json, say
+from recipe_engine.errors import InputError
+
+
+def command(
+    paths: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[RECIPE] MODEL",
+            help="A recipe's name or file, and an ONNX model. Without RECIPE, the one that fits.",
+        ),
+    ],
+    target: TargetOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="The rewritten model. Default: MODEL_STEM.trt.onnx."),
+    ] = None,
+    engine: flags.EngineOption = None,
+    no_build: Annotated[bool, typer.Option("--no-build", help="Build no engine.")] = False,
+    input_shape: conversion.InputShapeOption = None,
+    batch: conversion.BatchOption = None,
+    precision: conversion.PrecisionOption = "fp32",
+    settings: conversion.SetOption = None,
+    images: conversion.ImagesOption = None,
+    no_verify: Annotated[bool, typer.Option("--no-verify", help="Do not compare the result with its source.")] = False,
+    dump_steps: Annotated[
+        Path | None, typer.Option("--dump-steps", metavar="DIR", help="Save the model after each step that changes it.")
+    ] = None,
+    workspace: flags.WorkspaceOption = None,
+    timing_cache: flags.TimingCacheOption = None,
+    optimization_level: flags.OptimizationLevelOption = None,
+    tactic_sources: flags.TacticSourcesOption = None,
+    dla_core: flags.DlaCoreOption = None,
+    version_compatible: flags.VersionCompatibleOption = None,
+    hardware_compatibility: flags.HardwareCompatibilityOption = None,
+    plugins: flags.PluginsOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Rewrite a model with a recipe, check it, verify it, and build its engine."""
+    if len(paths) > 2:
+        raise InputError("apply takes one recipe and one model", help="quote a path that has spaces")
+    from recipe_engine.jobs.apply import apply
+
+    result = apply(
+        paths[0] if len(paths) == 2 else None,
+        paths[-1],
+        output=output,
+        engine=engine,
+        target=target,
+        input_shape=input_shape,
+        batch=batch,
+        precision=precision,
+        parameters=conversion.parse_settings(settings),
+        images=images or None,
+        verify=not no_verify,
+        build=not no_build,
+        dump_steps=dump_steps,
+        progress=say,
+        workspace=workspace,
+        timing_cache=timing_cache,
+        optimization_level=optimization_level,
+        tactic_sources=tactic_sources,
+        dla_core=dla_core,
+        version_compatible=version_compatible,
+        hardware_compatibility=hardware_compatibility,
+        plugins=plugins or None,
+    )
+    for message in dict.fromkeys(finding.message for finding in result.check.warnings):
+        say(f"warning: {message}")
+    for note in result.notes:
+        say(f"note: {note}")
+    if as_json:
+        print_json(result.to_json())
+        return
+    form = f", nms={result.info.detection.nms}" if result.info.detection else ""
+    print(f"wrote {result.model} ({result.info.recipe}, {result.check.target.label}{form})")
+    print(f"verified: {result.verification}" if result.verification else "not verified")
+    if result.build:
+        print(f"built {result.engine} with {result.build.tensorrt}")
+    else:
+        print(f"to build it on the target:\n  {result.trtexec}")

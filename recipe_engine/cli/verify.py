@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recipe_engine.cli.build_options import PluginsOption, PrecisionOption
+from recipe_engine.cli.console import JsonFlag, print_json, say
+from recipe_engine.cli.conversion_options import ImagesOption, InputShapeOption
+
+
+def command(
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="The ONNX model that was converted.")],
+    converted: Annotated[Path, typer.Argument(metavar="CONVERTED", help="The resulting ONNX model or engine.")],
+    images: ImagesOption = None,
+    input_shape: InputShapeOption = None,
+    precision: PrecisionOption = None,
+    plugins: PluginsOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Compare an ONNX model or an engine with its source."""
+    from recipe_engine.jobs.compare import compare
+
+    result = compare(
+        source,
+        converted,
+        images=images or None,
+        input_shape=input_shape,
+        precision=precision,
+        plugins=plugins or (),
+        progress=say,
+    )
+    for note in result.notes:
+        say(f"note: {note}")
+    if not result.ok:
+        say(f"error: {result.error('check that the two belong together, and convert the source again')}")
+    if as_json:
+        print_json(result.to_json())
+    elif result.ok:
+        print(f"verified: {result}")
+    raise typer.Exit(0 if result.ok else 1)

@@ -1,0 +1,125 @@
+"""Convert a model with a recipe, and build its engine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from recipe_engine import pipeline
+from recipe_engine.errors import BuildError, InputError
+from recipe_engine.files import PathLike, check_output, refuse_overwriting
+from recipe_engine.graph.io import load_model_and_files, save_model
+from recipe_engine.jobs.build import BuildResult, default_engine_path
+from recipe_engine.jobs.build import build as build_engine
+from recipe_engine.metadata import ModelInfo
+from recipe_engine.pictures import find_pictures
+from recipe_engine.runtime.machine import install_advice, why_not_buildable
+from recipe_engine.runtime.options import BuildOptions, validate
+from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
+from recipe_engine.targets.findings import CheckReport
+from recipe_engine.targets.releases import resolve_target
+from recipe_engine.verify.report import Verification
+
+
+@dataclass(frozen=True)
+class ApplyResult:
+    model: Path
+    info: ModelInfo
+    notes: tuple[str, ...]  # what changes for the caller, and what is lossy
+    check: CheckReport
+    verification: Verification | None
+    build: BuildResult | None
+    trtexec: str | None  # the command that builds the engine on the target, where none was built here
+
+    @property
+    def engine(self) -> Path | None:
+        return self.build.engine if self.build else None
+
+    def to_json(self) -> dict[str, Any]:
+        record = self.info.to_json()
+        return {
+            "model": str(self.model),
+            "engine": str(self.engine) if self.engine else None,
+            **{key: record[key] for key in _RECORD_KEYS},
+            "notes": list(self.notes),
+            "check": self.check.to_json(),
+            "verification": self.verification.to_json() if self.verification else None,
+            "build": self.build.to_json() if self.build else None,
+            "trtexec": self.trtexec,
+        }
+
+
+_RECORD_KEYS = ("recipe", "recipe_version", "target", "precision", "batch", "parameters", "inputs", "task", "detection")
+
+
+def apply(
+    recipe: PathLike | None,
+    model: PathLike,
+    *,
+    output: PathLike | None = None,
+    engine: PathLike | None = None,
+    target: str | None = None,
+    input_shape: pipeline.Shapes | None = None,
+    batch: int | str | Sequence[int] | None = None,
+    precision: str = "fp32",
+    parameters: Mapping[str, Any] | None = None,
+    images: PathLike | Iterable[PathLike] | None = None,
+    verify: bool = True,
+    build: bool = True,
+    dump_steps: PathLike | None = None,
+    progress: Callable[[str], None] | None = None,
+    **build_options: Any,
+) -> ApplyResult:
+    """Rewrite `model` with `recipe`, or with the one that fits if that is None; then check, verify and build."""
+    report = progress or (lambda message: None)
+    if engine is not None and not build:
+        raise InputError("--engine and --no-build contradict each other", help="leave one out")
+    if images is not None and not verify:
+        raise InputError("--images and --no-verify contradict each other", help="leave one out")
+    release = resolve_target(target)
+    options = BuildOptions.of(precision=precision, **build_options)
+    validate(options, release)
+    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+
+    source, source_files = load_model_and_files(model)
+    pipeline.refuse_converted(source, model)
+    chosen = pipeline.choose_recipe(recipe, source, release, report)
+    request = pipeline.make_request(
+        chosen, release, input_shape=input_shape, batch=batch, precision=precision, parameters=parameters
+    )
+    model_path = Path(output) if output is not None else Path(model).with_name(f"{Path(model).stem}.trt.onnx")
+    engine_path = Path(engine) if engine is not None else default_engine_path(model_path)
+    inputs = [*source_files, chosen.path, *pictures]
+    for path, others in [(model_path, inputs), *([(engine_path, [*inputs, model_path])] if build else [])]:
+        refuse_overwriting(path, *others)
+        check_output(path)
+    obstacle = why_not_buildable(release) if build else None
+    if obstacle and engine is not None:
+        advice = f"{install_advice(release)}; without --engine, you get the trtexec line for the target machine"
+        raise BuildError(f"cannot build {engine} here: {obstacle}", help=advice)
+
+    picked = "" if recipe is not None else ", which fits this model,"
+    report(f"applying {chosen.name} {chosen.version}{picked} for {release.title}")
+    observe = pipeline.step_dumper(Path(dump_steps)) if dump_steps is not None else None
+    outcome = pipeline.rewrite_and_prove(
+        source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report
+    )
+    del source
+    notes = [*outcome.notes, *(outcome.verification.notes if outcome.verification else ())]
+    line = None
+    if obstacle or not build:
+        line = trtexec_line(outcome.model, model_path.name, engine_path.name, release, options)
+        notes += [f"no engine was built: {obstacle}"] * bool(obstacle) + trtexec_notes(outcome.model, release, options)
+    save_model(outcome.model, model_path)
+    built = None
+    if line is None:
+        try:
+            built = build_engine(model_path, engine=engine_path, progress=progress, **options.given())
+        except BuildError as error:
+            error.details.append(f"the converted model is kept as {model_path}; `recipe build` tries again")
+            raise
+        notes += built.notes
+    return ApplyResult(model_path, outcome.info, tuple(notes), outcome.check, outcome.verification, built, line)

@@ -1,0 +1,82 @@
+"""Compare a converted model or an engine with its source."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+
+import onnx
+
+from recipe_engine import pipeline
+from recipe_engine.errors import InputError
+from recipe_engine.files import PathLike
+from recipe_engine.graph.importing import import_model
+from recipe_engine.graph.io import load_model, looks_like_engine
+from recipe_engine.metadata import ModelInfo, read_info
+from recipe_engine.pictures import find_pictures
+from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.runtime.runner import Engine
+from recipe_engine.steps.conversion import Conversion, Request
+from recipe_engine.steps.pin_input import pin_input
+from recipe_engine.targets.releases import resolve_target
+from recipe_engine.verify.comparison import verify
+from recipe_engine.verify.report import Verification
+
+
+def compare(
+    source: PathLike,
+    converted: PathLike,
+    *,
+    images: PathLike | Iterable[PathLike] | None = None,
+    input_shape: pipeline.Shapes | None = None,
+    precision: str | None = None,
+    plugins: Iterable[PathLike] = (),
+    progress: Callable[[str], None] | None = None,
+) -> Verification:
+    """`input_shape` and `precision` are for a result that `apply` did not make, which records neither."""
+    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    precision = BuildOptions.of(precision=precision).precision
+    original = load_model(source)
+    with ExitStack() as stack:
+        result: onnx.ModelProto | Engine
+        if looks_like_engine(converted):
+            result = stack.enter_context(Engine(converted, plugins=plugins))
+            info = result.info
+            inputs = {tensor.name: (str(tensor.dtype), tuple(tensor.usual_shape)) for tensor in result.inputs}
+        else:
+            result = load_model(converted)
+            info = read_info(result)
+            inputs = {tensor.name: (str(tensor.dtype), tensor.shape) for tensor in import_model(result).graph.inputs}  # type: ignore[misc]
+        own_info = read_info(original)
+        if own_info and not info and isinstance(result, onnx.ModelProto):
+            raise InputError(f"{source} is converted and {converted} is not", help="the source comes first")
+        names = {tensor.name for tensor in import_model(original).graph.inputs}
+        if names != inputs.keys():
+            message = f"the two have different inputs: {', '.join(sorted(names))} and {', '.join(sorted(inputs))}"
+            raise InputError(message, help="check that these two files belong together")
+        info = info or own_info or _plain_info(original, inputs, input_shape)
+        info = replace(info, precision=precision, target="rtx") if precision else info
+        try:
+            return verify(original, result, info, pictures, progress or (lambda message: None))
+        except (KeyError, TypeError) as error:
+            advice = "convert the source again with `recipe apply`"
+            raise InputError(f"{converted} does not fit its own record ({error})", help=advice) from None
+
+
+def _plain_info(
+    source: onnx.ModelProto, inputs: dict[str, tuple[str, tuple[int, ...]]], input_shape: pipeline.Shapes | None
+) -> ModelInfo:
+    """For a result with no record: it is fed as the source is, at its own fixed shape if it has one."""
+    fixed = {name: shape for name, (_, shape) in inputs.items() if shape and all(isinstance(n, int) for n in shape)}
+    request = Request(resolve_target("rtx"), {}, pipeline.parse_shapes(input_shape) or fixed, keeps_own_batch=True)
+    conversion = Conversion(import_model(source), request)
+    pin_input(conversion)
+    feeds = [replace(feed, dtype=inputs[feed.name][0]) for feed in conversion.feeds]
+    origin = {
+        "inputs": [asdict(feed) for feed in conversion.source_feeds],
+        "batched_inputs": conversion.batched_inputs,
+        "outputs": {},
+    }
+    return ModelInfo("", "", "", "", "rtx", "fp32", {}, feeds, list(conversion.batch), source=origin)

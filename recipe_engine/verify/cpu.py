@@ -1,0 +1,144 @@
+"""Running a model in onnxruntime, with a reference standing in for each plugin node."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import onnx
+import onnxruntime
+
+from recipe_engine.errors import VerificationError
+from recipe_engine.graph.edit import ancestry, reads
+from recipe_engine.graph.exporting import export_region
+from recipe_engine.graph.importing import import_model
+from recipe_engine.graph.io import serialised
+from recipe_engine.graph.io_external import weight_bytes
+from recipe_engine.graph.ir import Node, Tensor
+from recipe_engine.verify.greedy import Array
+from recipe_engine.verify.plugins import REFERENCES
+
+TIME_LIMIT_VARIABLE = "RECIPE_RUN_SECONDS"
+_LEAST_SECONDS = 10
+
+
+class CannotRun(VerificationError):
+    """onnxruntime refused the model or its input."""
+
+
+class Session:
+    """A model of standard ops. `watch` names inner tensors to return beside the outputs."""
+
+    def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = ()) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.enable_cpu_mem_arena = False
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        outputs, declared = model.graph.output, len(model.graph.output)
+        known = {output.name for output in outputs}
+        outputs.extend(onnx.ValueInfoProto(name=name) for name in dict.fromkeys(watch) if name not in known)
+        try:
+            with serialised(model) as data:
+                self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no base
+            raise CannotRun(f"onnxruntime cannot load it: {_first_line(error)}") from None
+        finally:
+            del outputs[declared:]
+        self.can_loop = any(attribute.HasField("g") for node in model.graph.node for attribute in node.attribute)
+        self.megabytes = weight_bytes(model) / 2**20
+
+    def run(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
+        """In a thread, so that Ctrl-C and the time limit can stop it."""
+        given = {item.name: feeds[item.name] for item in self.session.get_inputs() if item.name in feeds}
+        options, outcome = onnxruntime.RunOptions(), []
+
+        def work() -> None:
+            try:
+                outcome.append(self.session.run(None, given, options))
+            except Exception as error:
+                outcome.append(error)
+
+        limit = self.time_limit(given)
+        worker = threading.Thread(target=work, daemon=True)
+        worker.start()
+        try:
+            worker.join(limit)
+            timed_out = worker.is_alive()
+        finally:
+            options.terminate = True
+            worker.join()
+        if timed_out:
+            advice = f"a Loop may never end; if the machine is only slow, set {TIME_LIMIT_VARIABLE} higher"
+            raise VerificationError(f"the model did not finish in onnxruntime within {limit:g} s", help=advice)
+        if isinstance(outcome[0], Exception):
+            raise CannotRun(f"onnxruntime cannot run it: {_first_line(outcome[0])}")
+        return dict(zip((item.name for item in self.session.get_outputs()), outcome[0], strict=True))
+
+    def time_limit(self, feeds: Mapping[str, Array]) -> float | None:
+        if (chosen := os.environ.get(TIME_LIMIT_VARIABLE, "")).replace(".", "", 1).isdigit():
+            return float(chosen)
+        millions = sum(values.size for values in feeds.values()) / 1e6
+        return round(_LEAST_SECONDS + (10 + self.megabytes) * (millions + 0.1)) if self.can_loop else None
+
+
+def _first_line(error: Any) -> str:
+    return str(error).strip().splitlines()[0].removeprefix("[ONNXRuntimeError] : ")[:400]
+
+
+class CpuModel:
+    def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = ()) -> None:
+        self.whole: Session | None = None
+        if not any(node.op_type in REFERENCES for node in model.graph.node):
+            self.whole = Session(model, watch)
+            return
+        self.model = import_model(model)
+        graph = self.model.graph
+        watched = [tensor for node in graph.nodes for tensor in node.outputs if tensor.name in watch]
+        self.results = list(dict.fromkeys([*graph.outputs, *watched]))
+        self.plugins = [node for node in graph.nodes if node.op in REFERENCES]
+        self.stages: dict[Node | None, tuple[Session, list[Tensor]]] = {}
+
+    def __enter__(self) -> CpuModel:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """There is nothing to release; this lets a model stand wherever an engine can."""
+
+    def run(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
+        if self.whole:
+            return self.whole.run(feeds)
+        known = {tensor: feeds[tensor.name] for tensor in self.model.graph.inputs}
+        for plugin in self.plugins:
+            inputs = self._compute(plugin, plugin.inputs, known)
+            try:
+                known.update(zip(plugin.outputs, REFERENCES[plugin.op](inputs, plugin.attrs), strict=True))
+            except (ValueError, KeyError, IndexError, TypeError) as error:
+                advice = "`recipe check` holds the node to the plugin's contract"
+                raise CannotRun(f"{plugin} cannot be run on the CPU: {error}", help=advice) from None
+        values = self._compute(None, self.results, known)
+        return {tensor.name: value for tensor, value in zip(self.results, values, strict=True)}
+
+    def _compute(self, stage: Node | None, wanted: Sequence[Tensor], known: dict[Tensor, Array]) -> list[Array]:
+        """Run the standard nodes that lead to `wanted`, and keep whatever later stages read."""
+        if any(tensor not in known and not tensor.is_constant for tensor in wanted):
+            if stage not in self.stages:
+                self.stages[stage] = self._plan(wanted, known)
+            session, outputs = self.stages[stage]
+            values = session.run({tensor.name: value for tensor, value in known.items()})
+            known.update((tensor, values[tensor.name]) for tensor in outputs)
+        return [tensor.value if tensor.is_constant else known[tensor] for tensor in wanted]
+
+    def _plan(self, wanted: Sequence[Tensor], known: dict[Tensor, Array]) -> tuple[Session, list[Tensor]]:
+        nodes = dict.fromkeys(ancestry(self.model.graph, wanted, stop=list(known))[0])
+        inputs = list(dict.fromkeys(tensor for node in nodes for tensor in reads(node) if tensor in known))
+        for tensor in inputs:
+            tensor.dtype = known[tensor].dtype
+        outputs = [
+            tensor
+            for node in nodes
+            for tensor in node.outputs
+            if tensor in self.results or any(user not in nodes for user in tensor.consumers)
+        ]
+        return Session(export_region(self.model, inputs, outputs)), outputs

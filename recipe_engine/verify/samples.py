@@ -1,0 +1,62 @@
+"""What both models are fed: the user's pictures or built-in ones, and seeded numbers for other inputs."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from recipe_engine.metadata import Feed
+from recipe_engine.pictures import Picture, to_input
+from recipe_engine.verify.greedy import Array
+
+_SCENE = (480, 640)
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    seed: int
+    picture: Picture | None  # without one, even a picture input gets noise
+    is_tame: bool = False  # only 0 to 1, for models that take nothing else
+
+
+def built_in_picture(seed: int) -> Picture:
+    """Shapes on a soft, grainy background: edges, flats and texture at every scale, as in a photo."""
+    random = np.random.default_rng(seed)
+    height, width = _SCENE
+    coarse = Image.fromarray(random.integers(40, 216, (6, 8, 3), np.uint8))
+    image = coarse.resize((width, height), Image.Resampling.BICUBIC)
+    draw = ImageDraw.Draw(image)
+    for index in range(14):
+        x, y, side = random.integers(0, width - 60), random.integers(0, height - 60), random.integers(30, 180)
+        shape = draw.ellipse if index % 2 else draw.rectangle
+        shape((int(x), int(y), int(x + side), int(y + side)), fill=tuple(random.integers(0, 256, 3).tolist()))
+    return np.clip(np.asarray(image) + random.normal(0, 4, (height, width, 3)), 0, 255).astype(np.uint8)
+
+
+def fill(feeds: Sequence[Feed], batched: Sequence[bool], samples: Sequence[Sample]) -> dict[str, Array]:
+    """Inputs for one run on these samples. Those without a batch axis follow the first."""
+    filled = {}
+    for feed, has_batch in zip(feeds, batched, strict=True):
+        shape = feed.shape[1:] if has_batch else feed.shape
+        rows = [_one(feed, shape, sample) for sample in (samples if has_batch else samples[:1])]
+        filled[feed.name] = np.stack(rows) if has_batch else rows[0]
+    return filled
+
+
+def _one(feed: Feed, shape: list[int], sample: Sample) -> Array:
+    if feed.layout and sample.picture is not None:
+        return to_input(sample.picture, feed).reshape(shape)
+    random = np.random.default_rng([sample.seed, zlib.crc32(feed.name.encode())])
+    kind = np.dtype(feed.dtype).kind
+    if kind == "f":
+        values = random.random(shape) if sample.is_tame else random.normal(0, 3, shape)
+    elif kind == "b" or sample.is_tame:
+        values = random.integers(0, 2, shape)
+    else:  # never 0, which may be a divisor
+        values = random.integers(1, 10, shape) * (random.choice([-1, 1], shape) if kind == "i" else 1)
+    return np.asarray(values).astype(feed.dtype)

@@ -1,0 +1,48 @@
+"""Reading detections from a source model, whose outputs may have any names and come in any order."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from recipe_engine.errors import VerificationError
+from recipe_engine.metadata import Detection
+from recipe_engine.verify.detections import Detections
+from recipe_engine.verify.greedy import Array
+from recipe_engine.verify.twins import FP16, find_twins
+
+
+def outputs_by_image(outputs: Sequence[Array], batch: int) -> list[list[Array]]:
+    """A source has either a batch axis on each output, or a group of outputs for each image."""
+    if batch == 1:
+        return [list(outputs)]
+    if len(outputs) % batch == 0 and any(values.ndim == 2 and values.shape[1] == 4 for values in outputs):
+        each = len(outputs) // batch
+        return [list(outputs[image * each : (image + 1) * each]) for image in range(batch)]
+    return [[values[image] for values in outputs if values.shape[:1] == (batch,)] for image in range(batch)]
+
+
+def read_source(outputs: Sequence[Array], rules: Detection, like: Detections, size: Array) -> Detections:
+    """Of the readings that the outputs' shapes and values allow, the one that is most like `like`."""
+    readings = list(_readings(outputs, rules))
+    if not readings:
+        raise VerificationError(
+            "the source's outputs do not hold boxes, falling scores and classes, so there is nothing to compare with",
+            help="export the model with all three, or give --no-verify",
+        )
+    return max(readings, key=lambda reading: (find_twins(reading, like, size, FP16)[0].sum(), len(reading)))
+
+
+def _readings(outputs: Sequence[Array], rules: Detection) -> Iterator[Detections]:
+    tables = [values.reshape(-1, 4) for values in outputs if values.ndim > 1 and values.shape[-1] == 4]
+    lists = [values.ravel() for values in outputs if values.ndim < 2 or (values.ndim == 2 and len(values) == 1)]
+    for boxes in (table for table in tables if len(table) <= rules.max_detections):
+        columns = [values for values in lists if len(values) == len(boxes)]
+        counts = [int(values[0]) for values in lists if len(values) == 1 != len(boxes)]
+        for scores, classes in itertools.permutations(columns, 2):
+            count = counts[0] if counts else int((scores > 0).sum())
+            is_falling = scores.dtype.kind == "f" and np.all(np.diff(scores[:count]) <= 0)
+            if is_falling and np.all(classes == np.round(classes)):
+                yield Detections(boxes[:count], scores[:count], classes[:count].astype(np.int64))
