@@ -11,11 +11,11 @@ import onnx
 from PIL import Image, ImageDraw
 
 from recipe_engine.errors import VerificationError
+from recipe_engine.jobs.predictor import detections_in
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.pictures import Picture, load_picture, to_input
 from recipe_engine.runtime.tensors import Array, Tensor
 from recipe_engine.verify.cpu import CpuModel
-from recipe_engine.verify.detections import read_detections
 
 MOST_TRIED = 8
 
@@ -36,7 +36,7 @@ def make_sample(model: onnx.ModelProto, info: ModelInfo, inputs: Sequence[Tensor
         for scene in scenes:
             feeds = {tensor.name: _fill(tensor, recorded.get(tensor.name), scene) for tensor in inputs}
             outputs = cpu.run(feeds)
-            found = read_detections(outputs, info.detection)[0] if info.detection else None
+            found = detections_in(outputs, info.detection)[0] if info.detection else None
             samples.append(Sample(feeds, outputs, int((found.scores >= 0.3).sum()) if found is not None else 0))
             if found is None:
                 break

@@ -17,7 +17,7 @@ from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.io import load_model
 from recipe_engine.jobs.labels import read_labels
-from recipe_engine.metadata import Detection, Feed, ModelInfo, read_info
+from recipe_engine.metadata import DETECTOR_OUTPUTS, Detection, Feed, ModelInfo, read_info
 from recipe_engine.pictures import Picture, load_picture, picture_size, to_input
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.plan import describe, real_inputs
@@ -58,6 +58,18 @@ class Prediction:
             "embedding": None if self.embedding is None else finite_list(self.embedding),
             "outputs": None if outputs is None else [_summary(name, array) for name, array in outputs.items()],
         }
+
+
+def detections_in(outputs: dict[str, Array], detection: Detection) -> list[Detections]:
+    """Also for a model changed since its record was written, such as a bundle's copy with a float count."""
+    for name in ("boxes", "scores") if detection.nms == "none" else DETECTOR_OUTPUTS:
+        if name not in outputs:
+            raise InputError(
+                f"the model's record says that it is a detector, but it has no output `{name}`",
+                help="it was edited after `recipe apply`: convert the source again",
+            )
+    counts = {name: array.astype(int) for name, array in outputs.items() if name == DETECTOR_OUTPUTS[0]}
+    return read_detections({**outputs, **counts}, detection)
 
 
 def finite_list(array: Array) -> list[Any]:
@@ -147,7 +159,7 @@ class Predictor:
             items = [to_input(scene, sized) for scene in scenes]
             items += items[-1:] * (least - len(items))
             outputs = self.infer({feed.name: np.stack(items) if batched else items[0]})
-            found = read_detections(outputs, self._detection) if self._detection else []
+            found = detections_in(outputs, self._detection) if self._detection else []
             for index, (picture, scene) in enumerate(zip(chunk, scenes, strict=True)):
                 path = Path(picture) if isinstance(picture, str | os.PathLike) else None
                 blank = Prediction(path, scene.shape[1], scene.shape[0])

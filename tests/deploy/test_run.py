@@ -1,7 +1,9 @@
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
+from recipe_engine.deploy.bundle import bundle
 from recipe_engine.errors import InputError
 from recipe_engine.jobs.build import build
 from recipe_engine.jobs.run import load, run
@@ -53,6 +55,21 @@ def test_the_command_prints_labels_and_draws(cli, tmp_path):
         "class_id": 3,
         "label": None,
     }
+
+
+def test_a_bundles_deepstream_copy_runs_too(tmp_path):
+    folder = bundle(detector(tmp_path / "m.onnx", **FORMS["nchw xyxy pixels"]), tmp_path / "b").folder
+    found = run(folder / "deepstream/model.onnx", picture(tmp_path / "a.png")).predictions[0].detections
+    assert [item.score for item in found] == pytest.approx([0.8, 0.6], abs=1e-5)
+    assert (found[0].class_id, found[0].box) == (1, pytest.approx((20, 20, 100, 60)))
+
+
+def test_a_model_edited_since_its_record_is_refused(tmp_path):
+    model = onnx.load(detector(tmp_path / "m.onnx"))
+    model.graph.output.pop()
+    onnx.save(model, tmp_path / "m.onnx")
+    with pytest.raises(InputError, match="no output `detection_classes`"):
+        run(tmp_path / "m.onnx", picture(tmp_path / "a.png"))
 
 
 def test_a_drawing_never_replaces_an_input(tmp_path):
