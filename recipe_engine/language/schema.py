@@ -52,6 +52,9 @@ def _explain(document: Document, error: Any) -> Iterator[Problem]:
         kinds = [error.validator_value] if isinstance(error.validator_value, str) else error.validator_value
         wanted = " or ".join(_TYPE_WORDS.get(kind, f"a {kind}") for kind in kinds)
         yield Problem("schema", f"`{key}` must be {wanted}", place, about or "see the language reference")
+    elif error.validator == "oneOf":
+        keys = " or ".join(f"`{choice['required'][0]}`" for choice in error.validator_value)
+        yield Problem("schema", f"this needs either {keys}", place, "give exactly one of them")
     elif error.validator == "enum":
         advice = did_you_mean(str(error.instance), error.validator_value)
         yield Problem("schema", f"`{key}` cannot be {error.instance!r}", place, advice)

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from recipe_engine.cli.console import JsonFlag, print_json, say
+
+
+def command(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Recipe files or names, or folders of them.")],
+    target: Annotated[
+        str | None, typer.Option("--target", metavar="T", help="Test for this release alone. Default: all claimed.")
+    ] = None,
+    only: Annotated[
+        str | None, typer.Option("--only", metavar="TEXT", help="Run the tests whose names hold this text.")
+    ] = None,
+    build: Annotated[bool, typer.Option("--build", help="Also build engines, with the installed TensorRT.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run the tests inside recipes."""
+    from recipe_engine.authoring.testing import run_tests
+
+    result = run_tests(paths, target=target, only=only, build=build, progress=say)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print(result)
+    raise typer.Exit(0 if result.ok else 1)
