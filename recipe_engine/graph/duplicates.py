@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from recipe_engine.graph.edit import redirect, tidy
 from recipe_engine.graph.ir import Model, Node, Tensor
-from recipe_engine.graph.shapes import attributes_key
+from recipe_engine.graph.shapes import array_key, attributes_key
 
 _COMPARED_BY_VALUE = 64  # elements
 _KEPT_APART = ("Random", "Bernoulli", "Multinomial", "Dropout", "QuantizeLinear", "DequantizeLinear")
@@ -30,5 +30,5 @@ def merge_duplicates(model: Model) -> None:
 
 def _key(tensor: Tensor) -> Hashable:
     if tensor.is_constant and tensor.size <= _COMPARED_BY_VALUE:
-        return tensor.value.dtype.str, tensor.shape, tensor.value.tobytes()
+        return array_key(tensor.value)
     return tensor if tensor.name else None

@@ -22,7 +22,8 @@ def redefine(model: Model, graph: Graph, tensor: Tensor, value: Tensor) -> None:
     """From now on, `tensor` is `value` for all of its users, in bodies too."""
     if tensor.producer is not None:
         detach(model, tensor)
-    tensor.dtype, tensor.shape = value.dtype, value.shape
+    tensor.dtype, tensor.shape, tensor.container_type = value.dtype, value.shape, value.container_type
+    tensor.too_large_to_fold, tensor.lengths = value.too_large_to_fold, value.lengths
     if value.stored is not None:
         tensor.store(value.stored)
     elif value.producer is not None and value.producer.owner is graph and _is_spare(value, graph):
@@ -163,6 +164,9 @@ def copy_nodes(model: Model, source: Graph, into: Graph, mapping: dict[Tensor, T
         inputs = [mapping.get(tensor, tensor) for tensor in node.inputs]
         outputs = [_twin(model, tensor, mapping) for tensor in node.outputs]
         copy = model.add_node(into, node.op, inputs, outputs, attrs, wish=node.name, domain=node.domain)
+        if node.domain:  # nothing can infer these
+            for old, new in zip(node.outputs, outputs, strict=True):
+                new.shape = old.shape
         copy.origin, copy.keeps_fp32 = node.origin, node.keeps_fp32
         copies.append(copy)
     return copies
@@ -172,5 +176,5 @@ def _twin(model: Model, tensor: Tensor, mapping: dict[Tensor, Tensor]) -> Tensor
     if not tensor.name:
         return absent()
     mapping[tensor] = twin = model.tensor(tensor.name, tensor.dtype)
-    twin.container_type = tensor.container_type
+    twin.container_type, twin.declared_rank = tensor.container_type, tensor.declared_rank
     return twin

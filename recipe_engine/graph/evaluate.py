@@ -12,7 +12,7 @@ import onnxruntime
 from recipe_engine.graph.edit import ancestry
 from recipe_engine.graph.exporting import ir_version_for
 from recipe_engine.graph.ir import Array, Node, Tensor
-from recipe_engine.graph.shapes import attributes_key, lone_node
+from recipe_engine.graph.shapes import lone_node, node_key
 
 LARGEST_VALUE = 2**26  # elements
 _CACHE_SIZE = 512
@@ -21,13 +21,9 @@ _sessions: dict[Hashable, Any] = {}
 
 def evaluate(node: Node, values: Sequence[Array | None], opset: int) -> list[Array] | None:
     """The node's named outputs for these inputs, or None where onnxruntime cannot compute them."""
-    key = (
-        node.op,
-        opset,
-        attributes_key(node),
-        len(node.outputs),
-        *(None if v is None else v.dtype.str for v in values),
-    )
+    if node.op in ("Div", "Mod") and _traps(values):
+        return None
+    key = (node_key(node, opset), *(None if value is None else value.dtype.name for value in values))
     feeds = {f"i{index}": value for index, value in enumerate(values) if value is not None}
     try:
         if key not in _sessions:
@@ -37,7 +33,20 @@ def evaluate(node: Node, values: Sequence[Array | None], opset: int) -> list[Arr
         results: list[Array] = _sessions[key].run(None, feeds)
     except Exception:  # onnxruntime's errors share no base; the node then stays in the graph
         return None
-    return results if all(isinstance(result, np.ndarray) for result in results) else None
+    # It hands back types that NumPy lacks as plain bytes.
+    kinds = [tensor.dtype for tensor in node.outputs if tensor.name]
+    for result, kind in zip(results, kinds, strict=True):
+        if not isinstance(result, np.ndarray) or (kind is not None and result.dtype != kind):
+            return None
+    return results
+
+
+def _traps(values: Sequence[Array | None]) -> bool:
+    """Whether an integer division could stop the process."""
+    top, bottom = values
+    if top is None or bottom is None or top.dtype.kind not in "iu":
+        return False
+    return bool(np.any(bottom == 0) or (np.any(bottom == -1) and np.any(top == np.iinfo(top.dtype).min)))
 
 
 def _session(node: Node, feeds: dict[str, Array], opset: int) -> Any:
@@ -72,7 +81,12 @@ def fixed_value(tensor: Tensor, opset: int) -> Array | None:
     if not tensor.too_large_to_fold or tensor.producer is None:
         return None
     known: dict[Tensor, Array] = {}
-    for node in ancestry(tensor.producer.owner, [tensor])[0]:
+    nodes, outside = ancestry(tensor.producer.owner, [tensor])
+    for outer in (item for item in outside if not item.is_constant):
+        if (value := fixed_value(outer, opset)) is None:
+            return None
+        known[outer] = value
+    for node in nodes:
         outputs = [output for output in node.outputs if output.name]
         if not all(output.is_static and output.size <= LARGEST_VALUE for output in outputs):
             return None

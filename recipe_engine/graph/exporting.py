@@ -24,7 +24,7 @@ def export_region(model: Model, inputs: Sequence[Tensor], outputs: Sequence[Tens
     proto = onnx.ModelProto()
     proto.CopyFrom(model.shell)
     constants: dict[Tensor, None] = {}
-    _write_graph(proto.graph, region, constants, is_body=False)
+    _write_graph(proto.graph, region, constants)
     for constant in constants:
         write_constant(proto.graph.initializer.add(), constant)
 
@@ -62,12 +62,13 @@ def attribute_proto(name: str, value: Any) -> onnx.AttributeProto:
     return onnx.helper.make_attribute(name, value, attr_type=onnx.AttributeProto.INTS if value == [] else None)
 
 
-def _write_graph(proto: onnx.GraphProto, graph: Graph, constants: dict[Tensor, None], *, is_body: bool) -> None:
+def _write_graph(proto: onnx.GraphProto, graph: Graph, constants: dict[Tensor, None], place: str = "") -> None:
+    """`place` tells a body from every other."""
     proto.name = graph.name
     for tensor in graph.inputs:
         _declare(proto.input.add(), tensor.name, tensor)
     ends = set(graph.outputs)
-    for node in graph.nodes:
+    for node in ancestry(graph, graph.outputs)[0] if place else graph.nodes:
         _write_node(proto.node.add(), node, constants)
         for tensor in node.outputs:
             if tensor.name and tensor.dtype is not None and tensor not in ends:
@@ -77,9 +78,9 @@ def _write_graph(proto: onnx.GraphProto, graph: Graph, constants: dict[Tensor, N
         if tensor.is_constant:
             constants[tensor] = None
         is_own = tensor.producer is not None and tensor.producer.owner is graph
-        if is_body and (not is_own or tensor in graph.outputs[:index]):
+        if place and (not is_own or tensor in graph.outputs[:index]):
             # A body's outputs must be distinct values of its own.
-            name = f"{tensor.name}/{graph.name}/output_{index}"
+            name = f"{place}/output_{index}"
             proto.node.add(op_type="Identity", name=name, input=[tensor.name], output=[name])
         _declare(proto.output.add(), name, tensor)
 
@@ -88,6 +89,9 @@ def _declare(proto: onnx.ValueInfoProto, name: str, tensor: Tensor) -> None:
     proto.name = name
     if tensor.dtype is not None or tensor.container_type:
         proto.type.CopyFrom(type_of(tensor))
+    if tensor.dtype is not None and tensor.shape is None and tensor.declared_rank is not None:
+        proto.type.tensor_type.shape.SetInParent()
+        proto.type.tensor_type.shape.dim.extend([onnx.TensorShapeProto.Dimension()] * tensor.declared_rank)
 
 
 def _write_node(proto: onnx.NodeProto, node: Node, constants: dict[Tensor, None]) -> None:
@@ -100,7 +104,7 @@ def _write_node(proto: onnx.NodeProto, node: Node, constants: dict[Tensor, None]
     for name, value in sorted(node.attrs.items()):
         if isinstance(value, Graph):
             attribute = proto.attribute.add(name=name, type=onnx.AttributeProto.GRAPH)
-            _write_graph(attribute.g, value, constants, is_body=True)
+            _write_graph(attribute.g, value, constants, f"{node.name}/{name}")
         else:
             proto.attribute.append(attribute_proto(name, value))
     if node.origin is not None:

@@ -17,6 +17,7 @@ from recipe_engine.graph.ir import Array, Graph, Model, Node, Tensor, absent
 STANDARD_DOMAINS = ("", "ai.onnx")
 OLDEST_OPSET = 7
 _SMALL = 4096  # elements; smaller constants are decoded at once, as patterns read them often
+_OFTEN_LEFT_OUT = {("Resize", "roi"), ("Resize", "scales")}  # opsets 11 and 12 want them empty instead
 _EXPORT_AGAIN = "the file is damaged or was edited by hand; start again from the exporter's own file"
 
 
@@ -67,7 +68,12 @@ def _shell_of(proto: onnx.ModelProto) -> onnx.ModelProto:
 def _read_graph(model: Model, graph: Graph, proto: onnx.GraphProto, outer: ChainMap[str, Tensor]) -> None:
     scope = outer.new_child()
     own = scope.maps[0]
+    stored: dict[str, onnx.TensorProto] = {}
     for weights in proto.initializer:
+        if stored.setdefault(weights.name, weights) is not weights:
+            if weights.name and stored[weights.name] != weights:
+                raise _ambiguous(weights.name)
+            continue
         own[weights.name] = model.tensor(weights.name or "constant").store(_stored(weights))
     for sparse in proto.sparse_initializer:
         own[sparse.values.name] = model.tensor(sparse.values.name).store(_dense(sparse))
@@ -75,6 +81,7 @@ def _read_graph(model: Model, graph: Graph, proto: onnx.GraphProto, outer: Chain
         if declared.name not in own:  # old exporters list their weights as inputs
             own[declared.name] = model.tensor(declared.name)
             read_type(own[declared.name], declared.type)
+            _note_rank(own[declared.name])
             graph.inputs.append(own[declared.name])
 
     # Nodes may come in any order, so every output is known before the first input is looked up.
@@ -82,7 +89,7 @@ def _read_graph(model: Model, graph: Graph, proto: onnx.GraphProto, outer: Chain
     for source in proto.node:
         for name in filter(None, source.output):
             if name in own:
-                raise InputError(f'two tensors are both named "{name}", so its users are ambiguous', help=_EXPORT_AGAIN)
+                raise _ambiguous(name)
             own[name] = model.tensor(name)
         results.append([own[name] if name else absent() for name in source.output])
     for source, outputs in zip(proto.node, results, strict=True):
@@ -92,6 +99,16 @@ def _read_graph(model: Model, graph: Graph, proto: onnx.GraphProto, outer: Chain
         if declared.name in own and own[declared.name].producer:
             read_type(own[declared.name], declared.type)
     graph.outputs = [_look_up(scope, declared.name, "an output of the graph") for declared in proto.output]
+    for tensor in graph.outputs:
+        _note_rank(tensor)
+
+
+def _note_rank(tensor: Tensor) -> None:
+    tensor.declared_rank = None if tensor.shape is None else len(tensor.shape)
+
+
+def _ambiguous(name: str) -> InputError:
+    return InputError(f'two tensors are both named "{name}", so its users are ambiguous', help=_EXPORT_AGAIN)
 
 
 def _read_node(
@@ -106,7 +123,30 @@ def _read_node(
     attrs = {attribute.name: _attribute(model, attribute, scope) for attribute in source.attribute}
     node = model.add_node(graph, source.op_type, inputs, outputs, attrs, wish=source.name, domain=domain)
     node.origin = source
+    if not domain and onnx.defs.has(node.op, model.opset):
+        _check_operands(node, onnx.defs.get_schema(node.op, model.opset))
     return node
+
+
+def _check_operands(node: Node, schema: onnx.defs.OpSchema) -> None:
+    """Later passes take these for granted."""
+    if node.op == "Loop":
+        node.inputs.extend(absent() for _ in range(2 - len(node.inputs)))
+    if not schema.min_input <= len(node.inputs) <= schema.max_input:
+        raise ValueError(f"{node} has {len(node.inputs)} inputs")
+    if not schema.min_output <= len(node.outputs) <= schema.max_output:
+        raise ValueError(f"{node} has {len(node.outputs)} outputs")
+    for formal, tensor in zip(schema.inputs, node.inputs, strict=False):
+        if not tensor.name and formal.option == formal.option.Single and (node.op, formal.name) not in _OFTEN_LEFT_OUT:
+            raise ValueError(f"{node} lacks its input `{formal.name}`")
+    for name, attribute in schema.attributes.items():
+        is_body = attribute.type == attribute.type.GRAPH
+        if (attribute.required and name not in node.attrs) or (is_body and not isinstance(node.attrs[name], Graph)):
+            raise ValueError(f"{node} lacks its attribute `{name}`")
+    for body in node.bodies if node.op in ("Loop", "If") else ():
+        takes, gives = (len(node.inputs), len(node.outputs) + 1) if node.op == "Loop" else (0, len(node.outputs))
+        if len(body.inputs) != takes or len(body.outputs) < max(gives, takes - 1):
+            raise ValueError(f"the body of {node} has {len(body.inputs)} inputs and {len(body.outputs)} outputs")
 
 
 def _look_up(scope: ChainMap[str, Tensor], name: str, user: str) -> Tensor:

@@ -29,6 +29,8 @@ class Tensor(gs.Variable):  # type: ignore[misc]
     too_large_to_fold = False  # independent of the input, yet still computed by its node
     is_cut = False  # verification feeds or reads it, so no clean-up may bypass it
     container_type: onnx.TypeProto | None = None  # sequences and optionals
+    declared_rank: int | None = None  # of a graph's input or output; it outlives the lengths, which pinning resets
+    lengths: Array | None = None  # what a piece of a shape holds, where only the batch is unknown
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__

@@ -18,6 +18,10 @@ from recipe_engine.graph.ir import Model, Node, Tensor, absent
 Operands = dict[str, Any]
 NEWEST_OPSET: int = onnx.defs.onnx_opset_version()
 _RENAMED = {("Pad", "value"): "constant_value", ("TopK", "k"): "K"}
+_OLD_MEANINGS = {
+    "Resize": (11, {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}),
+    "RoiAlign": (16, {"coordinate_transformation_mode": "output_half_pixel"}),
+}
 _OPTION = OpSchema.FormalParameterOption
 _ATTRIBUTE_TYPES = {
     OpSchema.AttrType.INT: int,
@@ -65,6 +69,15 @@ def attribute_defaults(op: str, opset: int = NEWEST_OPSET) -> dict[str, Any]:
 
 
 @cache
+def implied_operands(op: str, opset: int) -> dict[str, Any]:
+    """What a node of this opset means by the newest schema's attributes, where it sets none."""
+    implied = {**attribute_defaults(op), **attribute_defaults(op, opset)}
+    since, meaning = _OLD_MEANINGS.get(op, (0, {}))
+    implied.update(meaning if opset < since else {})
+    return {name: value for name, value in implied.items() if _RENAMED.get((op, name), name) not in input_names(op)}
+
+
+@cache
 def operand_names(op: str) -> frozenset[str]:
     schema = schema_of(op)
     return frozenset([*input_names(op), *(schema.attributes if schema else ())])
@@ -105,6 +118,25 @@ def spell(model: Model, op: str, operands: Operands, opset: int) -> tuple[list[T
         if attribute.required and name not in attrs:
             raise SpellingError(f"opset {opset}'s {op} needs `{name}`")
     return inputs, attrs
+
+
+def check_types(node: Node, opset: int) -> None:
+    """What `spell` cannot see: the results, and sequences."""
+    schema = schema_of(node.op, opset)
+    assert schema
+    if len(node.outputs) > schema.max_output:
+        raise SpellingError(f"opset {opset}'s {node.op} has fewer outputs")
+    for formals, tensors in ((schema.inputs, node.inputs), (schema.outputs, node.outputs)):
+        for index, tensor in enumerate(tensors):
+            formal = formals[min(index, len(formals) - 1)]
+            if tensor.container_type:
+                kind = "seq" if tensor.container_type.HasField("sequence_type") else "optional"
+            elif tensor.dtype is not None:
+                kind = _type_name(tensor.dtype)
+            else:
+                continue
+            if not any(allowed.startswith(kind) for allowed in formal.types):
+                raise SpellingError(f"opset {opset}'s {node.op} has no {tensor.dtype or kind} `{formal.name}`")
 
 
 def spell_input(model: Model, node: Node, name: str, value: Any) -> Tensor:

@@ -18,11 +18,12 @@ from recipe_engine.graph.operands import (
     Operands,
     SpellingError,
     attribute_defaults,
+    check_types,
     read_operands,
     schema_of,
     spell,
 )
-from recipe_engine.graph.resize import full_rank_operands, scales_for
+from recipe_engine.graph.resize import full_rank_operands, picks_alike, scales_for
 from recipe_engine.graph.shapes import infer_shapes
 
 _MOST_LISTED = 12
@@ -99,6 +100,7 @@ class Translation:
         assert node
         inputs, node.attrs = self.spell()
         node.op, node.inputs = self.op, inputs
+        check_types(node, self.target)
         if self.finish:
             result = node.outputs[0]
             inner = detach(self.model, result)
@@ -122,7 +124,7 @@ def _count_from_front(it: Translation) -> None:
     """Negative axes and indices came with opset 11."""
     for name in ("axis", "axes"):
         if it.operands.get(name) is not None and (axes := it.constant(name)).min(initial=0) < 0:
-            rank = it.rank() + (axes.size if it.op == "Unsqueeze" else 0)
+            rank = it.rank() + (axes.size if it.op in ("Unsqueeze", "OneHot") else 0)
             it.operands[name] = axes % rank
     indices = it.operands.get("indices")
     if it.op == "Gather" and isinstance(indices, Tensor) and indices.is_constant and indices.value.min(initial=0) < 0:
@@ -167,6 +169,8 @@ def _resize(it: Translation) -> None:
         raise SpellingError(f"opset {it.target} has no {transform}")
     if it.target < 11 <= it.source:
         mode = it.operands.get("mode", "nearest")
+        if it.operands.get("antialias") or it.operands.get("keep_aspect_ratio_policy", "stretch") != "stretch":
+            raise SpellingError("opset 10 has neither `antialias` nor `keep_aspect_ratio_policy`")
         floors = it.operands.get("nearest_mode") == "floor"
         if transform != "asymmetric" or mode == "cubic" or (mode == "nearest" and not floors):
             raise SpellingError("opset 10 resizes only with asymmetric coordinates, linear or rounding down")
@@ -174,6 +178,8 @@ def _resize(it: Translation) -> None:
         if scales is None:
             it.rank()
             scales = scales_for(it.first.shape, it.constant("sizes"))
+            if mode == "nearest" and not picks_alike(it.first.shape, it.constant("sizes"), scales):
+                raise SpellingError("no scales pick the same pixels as its sizes")
         it.operands = {"X": it.first, "scales": scales, "mode": mode}
         if mode == "nearest" and np.any(it.constant("scales") < 1):
             raise SpellingError("opset 10 does not define how `nearest` shrinks")
@@ -252,6 +258,25 @@ def _scatter(it: Translation) -> None:
         raise SpellingError(f"opset {it.target} has no `{it.operands['reduction']}` reduction")
 
 
+def _quantize(it: Translation) -> None:
+    scale = it.operands.get("x_scale", it.operands.get("y_scale"))
+    if it.target < 13 <= it.source:
+        if isinstance(scale, Tensor) and not (scale.is_static and scale.size == 1):
+            raise SpellingError(f"opset {it.target} has only one scale for a whole tensor")
+        it.operands.pop("axis", None)
+
+
+def _dropout(it: Translation) -> None:
+    mode = it.operands.get("training_mode")
+    if it.target < 12 and (mode is None or not it.constant("training_mode").any()):
+        it.operands.update(training_mode=None, seed=None, ratio=None)  # none of them counts in inference
+
+
+def _batch_norm(it: Translation) -> None:
+    if it.crosses(14) and it.node and len(it.node.outputs) > 1:
+        raise SpellingError("it is in training mode, whose outputs changed in opset 14")
+
+
 def _changed_at(version: int) -> Callable[[Translation], None]:
     def refuse(it: Translation) -> None:
         if it.crosses(version):
@@ -272,6 +297,9 @@ _MEANINGS: dict[str, Callable[[Translation], None]] = {
     "Slice": _slice,
     "Pad": _pad,
     "Gemm": _gemm,
+    "Dropout": _dropout,
+    "BatchNormalization": _batch_norm,
+    **dict.fromkeys(("QuantizeLinear", "DequantizeLinear"), _quantize),
     "RoiAlign": _roi_align,
     "GridSample": _grid_sample,
     "GroupNormalization": _changed_at(21),

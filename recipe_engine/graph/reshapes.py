@@ -37,7 +37,7 @@ class _Moved:
 def merge_reshapes(model: Model) -> None:
     moves: dict[Tensor, _Moved] = {}
     for node in list(model.graph.all_nodes()):
-        if node.domain or len(node.outputs) != 1 or not node.inputs:
+        if node.domain or len(node.outputs) != 1 or not node.inputs or node.bodies:
             continue
         source, result = node.inputs[0], node.outputs[0]
         if not (source.is_static and result.is_static and source.size == result.size > 0):
@@ -65,7 +65,7 @@ def _keeps_order(node: Node, opset: int) -> bool:
     operands = read_operands(node, opset)
     if node.op == "Slice":
         steps = operands.get("steps")
-        return steps is None or (steps.is_constant and bool(np.all(steps.value == 1)))
+        return steps is None or (steps.is_constant and bool(np.all(steps.value > 0)))
     if node.op == "Gather" and operands["indices"].is_constant:
         length = node.inputs[0].dims[operands.get("axis", 0)]
         return np.array_equal(operands["indices"].value.ravel() % length, np.arange(length))
@@ -85,9 +85,9 @@ def _transposed(moved: _Moved, source: Tensor, perm: range | list[int]) -> _Move
 def _respell(model: Model, node: Node, moved: _Moved) -> None:
     base, result = moved.base, node.outputs[0]
     is_sorted = list(moved.order) == sorted(moved.order)
-    if base is node.inputs[0] and node.op == ("Reshape" if is_sorted else "Transpose"):
-        if node.op == "Transpose" or (base.shape != result.shape and _says_shape(node)):
-            return
+    is_plain_reshape = node.op == "Reshape" and base.shape != result.shape and _says_shape(node)
+    if base is node.inputs[0] and (is_plain_reshape if is_sorted else node.op == "Transpose"):
+        return
     ops = Builder(model, node.name, node.owner, keep_fp32=node.keeps_fp32)
     value = base if is_sorted else ops.Transpose(base, perm=_permutation(moved, result))
     redefine(model, node.owner, result, ops.reshape(value, *result.dims))

@@ -10,11 +10,12 @@ import onnx
 
 from recipe_engine.graph.exporting import attribute_proto, ir_version_for, type_of
 from recipe_engine.graph.importing import read_type
-from recipe_engine.graph.ir import Node, Tensor
+from recipe_engine.graph.ir import Array, Node, Tensor
 from recipe_engine.graph.operands import read_operands, schema_of
 
 _LARGEST_SHAPE_OPERAND = 256
 _CACHE_SIZE = 20_000
+_POOLS = ("MaxPool", "AveragePool", "LpPool")
 _inferred: dict[Hashable, list[Tensor]] = {}
 
 
@@ -26,9 +27,18 @@ def attributes_key(node: Node) -> Hashable:
     return tuple((name, _hashable(value)) for name, value in node.attrs.items())
 
 
+def node_key(node: Node, opset: int) -> Hashable:
+    """All that decides what the node does with its inputs."""
+    return node.op, opset, attributes_key(node), tuple(bool(tensor.name) for tensor in node.outputs)
+
+
+def array_key(array: Array) -> Hashable:
+    return array.dtype.name, array.shape, tuple(array.flat) if array.dtype == object else array.tobytes()
+
+
 def _hashable(value: Any) -> Hashable:
     if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, value.tobytes()
+        return array_key(value)
     if isinstance(value, onnx.AttributeProto):
         return value.SerializeToString()
     return tuple(value) if isinstance(value, list) else value  # type: ignore[no-any-return]
@@ -52,7 +62,7 @@ def infer_shapes(node: Node, opset: int) -> None:
         results = _ask_onnx(node, opset)
     else:
         # Exports repeat the same few nodes for each class and level.
-        key = (node.op, opset, attributes_key(node), len(node.outputs), *map(_input_key, node.inputs))
+        key = (node_key(node, opset), *map(_input_key, node.inputs))
         if key not in _inferred:
             if len(_inferred) > _CACHE_SIZE:
                 _inferred.clear()
@@ -68,7 +78,7 @@ def _is_small(tensor: Tensor) -> bool:
 
 
 def _input_key(tensor: Tensor) -> Hashable:
-    return tensor.dtype and tensor.dtype.str, tensor.shape, tensor.value.tobytes() if _is_small(tensor) else None
+    return array_key(tensor.value) if _is_small(tensor) else (tensor.dtype and tensor.dtype.name, tensor.shape)
 
 
 def _ask_onnx(node: Node, opset: int) -> list[Tensor]:
@@ -76,6 +86,8 @@ def _ask_onnx(node: Node, opset: int) -> list[Tensor]:
     named = [(name, tensor) for name, tensor in zip(proto.input, node.inputs, strict=True) if name]
     types = {"": onnx.TypeProto(), **{name: type_of(tensor) for name, tensor in named}}
     values = {name: onnx.numpy_helper.from_array(tensor.value) for name, tensor in named if _is_small(tensor)}
+    if node.op in _POOLS and node.attrs.get("ceil_mode"):
+        opset = max(opset, 22)  # before, onnx counted a last window that starts in the padding; no runtime does
     schema = schema_of(node.op, opset)
     assert schema
     try:
@@ -106,7 +118,14 @@ def _mend(node: Node, opset: int, result: Tensor) -> None:
     elif node.op == "Reshape" and source.is_static and result.is_static and source.size != result.size:
         raise ShapeError(f"{node} cannot turn {list(source.dims)} into {list(result.dims)}")
     elif node.op in ("Resize", "Upsample") and source.is_static:
-        scales = read_operands(node, opset).get("scales")
-        if isinstance(scales, Tensor) and scales.is_constant and scales.shape == (len(source.dims),):
+        operands = read_operands(node, opset)
+        scales, axes = operands.get("scales"), list(operands.get("axes") or range(len(source.dims)))
+        scales = (scales.value if scales.is_constant else None) if isinstance(scales, Tensor) else scales
+        if scales is not None and np.shape(scales) == (len(axes),):
             # The runtimes multiply in float32, where 576 x (300 / 576) is 300; onnx gets 299.
-            result.shape = tuple(int(size) for size in np.array(source.dims, np.float32) * scales.value)
+            sizes = np.array(source.dims, object)
+            products = sizes[axes].astype(np.float32) * np.asarray(scales, np.float32)
+            if not np.all(np.isfinite(products) & (products >= 0)):
+                raise ShapeError(f"{node} has the scales {np.asarray(scales).tolist()}")
+            sizes[axes] = [int(size) for size in products]
+            result.shape = tuple(sizes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,21 @@ import numpy as np
 from recipe_engine.errors import InputError
 from recipe_engine.graph.evaluate import fixed_value
 from recipe_engine.graph.ir import Node, Tensor
-from recipe_engine.graph.operands import attribute_defaults, input_names, is_variadic, read_operands, spell_input
+from recipe_engine.graph.operands import (
+    implied_operands,
+    input_names,
+    is_variadic,
+    read_operands,
+    schema_of,
+    spell_input,
+)
 from recipe_engine.graph.view import View
 from recipe_engine.language import patterns as p
 from recipe_engine.matching.values import show
 
 MOST_STEPS_AT_A_ROOT = 200_000
+MOST_STEPS = 2_000_000  # at all the roots of one search
+MOST_COMMUTED = 4  # inputs
 COMMUTATIVE = frozenset({"Add", "Mul", "Min", "Max", "Sum", "Mean", "And", "Or", "Xor", "Equal"})
 
 
@@ -49,11 +59,12 @@ class Matcher:
         self.given = given
         self.opset = view.model.opset
         self.steps = 0
+        self.last_step = MOST_STEPS_AT_A_ROOT
         self.miss: Miss | None = None
 
     def fit(self, root: Node) -> Iterator[State]:
         """Every way in which the pattern fits with its last line at `root`."""
-        self.steps, self.miss = 0, None
+        self.last_step, self.miss = min(self.steps + MOST_STEPS_AT_A_ROOT, MOST_STEPS), None
         for state in self.line(self.pattern.root, root, State(self.given, {})):
             yield from self.other_lines(state)
 
@@ -121,7 +132,7 @@ class Matcher:
         state = replace(state, lines={**state.lines, line: node})
         for term, value in pairs:
             assert isinstance(term, p.Capture | p.Rest)
-            if state.captures.get(term.name, value) != value:
+            if term.name in state.captures and not _is_identical(state.captures[term.name], value):
                 self.fail(state, line, f"`{term.name}` is already {show(state.captures[term.name])}")
                 return
             state = state if term.name == "_" else state.bind(term.name, value)
@@ -132,10 +143,13 @@ class Matcher:
         if node.op not in term.ops:
             self.fail(state, line, f"expected {' or '.join(term.ops)}, found {node}")
             return
+        if node.domain and schema_of(node.op):
+            self.fail(state, line, f"{node} is of the domain {node.domain}, not ONNX's own")
+            return
         state = replace(state, nodes=(*state.nodes, node))
         operands: dict[str, Any] = {}
         if term.named or not is_variadic(node.op):
-            operands = {**attribute_defaults(node.op, self.opset), **read_operands(node, self.opset)}
+            operands = {**implied_operands(node.op, self.opset), **read_operands(node, self.opset)}
             operands.update({name: self.as_input(node, name, operands) for name in input_names(node.op)})
         if is_variadic(node.op) or node.domain:
             inputs: list[Any] = [tensor if tensor.name else None for tensor in node.inputs]
@@ -146,8 +160,9 @@ class Matcher:
             while is_open and inputs and inputs[-1] is None:
                 inputs.pop()
             terms = term.inputs if is_open else (*term.inputs, p.Rest("_"))
-        named = [(inner, operands.get(name, attribute_defaults(node.op).get(name))) for name, inner in term.named]
-        for order in [inputs, inputs[::-1]] if node.op in COMMUTATIVE and len(inputs) == 2 else [inputs]:
+        named = [(_either_end(node, name, inner, operands), operands.get(name)) for name, inner in term.named]
+        commutes = node.op in COMMUTATIVE and len(inputs) <= MOST_COMMUTED
+        for order in dict.fromkeys(permutations(inputs)) if commutes else [tuple(inputs)]:
             pairs = _pair_up(terms, order)
             if pairs is None:
                 self.fail(state, line, f"{node} has {len(node.inputs)} inputs")
@@ -170,8 +185,11 @@ class Matcher:
 
     def term(self, term: p.Term, value: Any, state: State, line: p.Line) -> Iterator[State]:
         self.steps += 1
-        if self.steps > MOST_STEPS_AT_A_ROOT:
-            message = f"the pattern takes more than {MOST_STEPS_AT_A_ROOT:,} steps at one node"
+        if self.steps > self.last_step:
+            limit = (
+                f"{MOST_STEPS:,} steps" if self.steps > MOST_STEPS else f"{MOST_STEPS_AT_A_ROOT:,} steps at one node"
+            )
+            message = f"the pattern takes more than {limit}"
             raise InputError(message, location=line.location, help="connect its lines, and shorten its searches")
         if isinstance(term, p.Capture | p.Rest):
             yield from self.capture(term.name, value, state, line)
@@ -185,6 +203,9 @@ class Matcher:
         elif isinstance(term, p.Either):
             for choice in term.choices:
                 yield from self.term(choice, value, state, line)
+        elif isinstance(term, p.Named) and not isinstance(value, Tensor):
+            for fitted in self.term(term.term, value, state, line):
+                yield from self.capture(term.name, value, fitted, line)
         elif not isinstance(value, Tensor):
             self.fail(state, line, f"expected a tensor, found {show(value)}")
         elif isinstance(term, p.Upstream):
@@ -234,8 +255,10 @@ class Matcher:
             yield from self.line(line, tensor.producer, state.bind(name, value))
 
     def is_same(self, bound: Any, value: Any) -> bool:
+        if isinstance(bound, list) and isinstance(value, list):
+            return len(bound) == len(value) and all(map(self.is_same, bound, value))
         if not (isinstance(bound, Tensor) and isinstance(value, Tensor)):
-            return bool(np.array_equal(bound, value)) if isinstance(bound, np.ndarray) else bool(bound == value)
+            return _is_identical(bound, value)
         if bound.is_constant and value.is_constant:
             return bound is value or (bound.shape == value.shape and np.array_equal(bound.value, value.value))
         return self.bare(bound) is self.bare(value)
@@ -249,8 +272,30 @@ class Matcher:
         if array.dtype.kind not in "biuf" or (array.size != literal.size if literal.ndim else not array.size):
             return False
         if array.dtype.kind == "f":
-            return bool(np.allclose(array.ravel(), literal.astype(float), rtol=1e-6, atol=0))
+            with np.errstate(over="ignore"):  # float16 holds 0.1 only to three digits
+                nearest = literal.astype(float).astype(array.dtype).astype(float)
+            return bool(np.allclose(array.ravel().astype(float), nearest, rtol=1e-6, atol=0))
         return bool(np.all(array.ravel() == literal))
+
+
+def _is_identical(bound: Any, value: Any) -> bool:
+    if isinstance(bound, np.ndarray) or isinstance(value, np.ndarray):
+        return not any(isinstance(side, Tensor) for side in (bound, value)) and bool(np.array_equal(bound, value))
+    return bool(bound == value)
+
+
+def _either_end(node: Node, name: str, term: p.Term, operands: dict[str, Any]) -> p.Term:
+    """A literal axis, counted from the same end as the node counts it."""
+    if name not in ("axis", "axes") or not isinstance(term, p.Literal) or node.domain or not node.inputs:
+        return term
+    shape = (node.outputs if node.op in ("Unsqueeze", "OneHot") else node.inputs)[0].shape
+    found = operands.get(name)
+    found = found.value if isinstance(found, Tensor) and found.is_constant else found
+    own, wanted = np.ravel(found), np.ravel(term.value)
+    if shape is None or own.dtype.kind != "i" or wanted.dtype.kind != "i" or own.size != wanted.size:
+        return term
+    is_same = np.array_equal(own + len(shape) * (own < 0), wanted + len(shape) * (wanted < 0))
+    return p.Literal(own.tolist()) if is_same else term
 
 
 def _pair_up(terms: Sequence[p.Term], values: Sequence[Any]) -> list[tuple[p.Term, Any]] | None:
