@@ -89,7 +89,8 @@ def run_tests(
     builder = (chosen or resolve_target(None)) if build else None
     if builder and (obstacle := why_not_buildable(builder)):
         raise BuildError(f"cannot build here: {obstacle}", help=f"{install_advice(builder)}; or leave out --build")
-    loader, results = Loader(), []
+    loader = Loader()
+    results: list[CaseResult] = []
     for path in files:
         if progress:
             progress(f"testing {path}")

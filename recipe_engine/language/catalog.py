@@ -23,11 +23,12 @@ class Entry:
 
 def catalog() -> dict[str, Entry]:
     """By file name in lower case. The first of a name hides the others."""
-    folders = [(Path(part), "RECIPE_PATH") for part in os.environ.get("RECIPE_PATH", "").split(os.pathsep) if part]
+    parts = os.environ.get("RECIPE_PATH", "").split(os.pathsep)
+    folders = [(Path(os.path.expanduser(part)), "RECIPE_PATH") for part in parts if part]
     entries: dict[str, Entry] = {}
     for folder, origin in [*folders, *_packs(), (bundled_folder("recipes"), "bundled")]:
-        for path in sorted(folder.glob("*.y*ml")):
-            if path.suffix in SUFFIXES:
+        for path in sorted(folder.glob("[!.]*") if os.path.isdir(folder) else ()):
+            if path.suffix.lower() in SUFFIXES and os.path.isfile(path):
                 entries.setdefault(path.stem.lower(), Entry(path, origin))
     return entries
 
@@ -36,8 +37,8 @@ def _packs() -> list[tuple[Path, str]]:
     """An entry point names a package folder. It is located, never imported, so a pack runs no code."""
     found = []
     for entry in sorted(importlib.metadata.entry_points(group=PACK_GROUP), key=lambda entry: entry.name):
-        top, *inner = entry.module.split(".")
-        spec = importlib.util.find_spec(top)
+        top, *inner = entry.value.partition(":")[0].strip().split(".")
+        spec = importlib.util.find_spec(top) if top.isidentifier() and top != "__main__" else None
         for root in (spec.submodule_search_locations or ()) if spec else ():
             found.append((Path(root, *inner), entry.dist.name if entry.dist else entry.name))
     return found
@@ -55,10 +56,11 @@ def find_recipe(recipe: PathLike) -> Path:
     name = (path.stem if path.suffix.lower() in SUFFIXES else path.name).lower()
     known = catalog()
     if len(path.parts) == 1:
-        for spelling in (name, name.replace("-", "_")):
+        for spelling in (name, name.replace("-", "_"), name.replace("_", "-")):
             if spelling in known:
                 return known[spelling].path
-    if path.parent == Path("lib") and (shared := bundled_folder("recipes") / "lib" / f"{name}.yaml").is_file():
+    shared = bundled_folder("recipes") / "lib" / f"{name}.yaml"
+    if str(path.parent).lower() == "lib" and os.path.isfile(shared):
         return shared
     advice = "; ".join(filter(None, [did_you_mean(name, known), "`recipe list` shows them all"]))
     raise InputError(f"there is no recipe file or name {recipe}", help=advice)

@@ -13,18 +13,18 @@ from recipe_engine.language.problems import Problem, invalid
 
 LARGEST_FILE = 2**20
 DEEPEST_NESTING = 32
-MOST_VALUES = 100_000  # with aliases expanded
+MOST_VALUES = 50_000  # with aliases expanded
+MOST_CHARACTERS = 2 * LARGEST_FILE  # the same
 
 Path = tuple[str | int, ...]
-_SCALAR_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool", "null", "timestamp", "value")}
-_COLLECTION_TAGS = {"tag:yaml.org,2002:map", "tag:yaml.org,2002:seq"}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_NUMBER = re.compile(r"[-+]?(\d{1,30}\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 @dataclass
 class Document:
     file: str
+    text: str = ""
     data: Any = None
     problems: list[Problem] = field(default_factory=list)
     values: dict[Path, Location] = field(default_factory=dict)
@@ -39,29 +39,35 @@ class Document:
 
 
 def read_document(text: str, file: str) -> Document:
-    document = Document(file)
+    document = Document(file, text)
     try:
-        _refuse_deep_nesting(text, file)
+        _screen(text, file)
         root = yaml.compose(text, _LOADER)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = Location(file, mark.line + 1, mark.column + 1) if mark else Location(file, 1)
         reason = getattr(error, "problem", None) or str(error).splitlines()[0]
-        advice = "indent with spaces, and quote text that holds `: ` or starts with one of [ { * & ! >"
+        advice = 'indent with spaces, and quote text that holds `: ` or starts with one of [ { * & ! > "'
         raise invalid("yaml", f"this is not valid YAML: {reason}", place, advice) from None
     if root is not None:
         document.data = _Reader(document, text.split("\n")).read(root, ())
     return document
 
 
-def _refuse_deep_nesting(text: str, file: str) -> None:
-    """Before composing, which recurses."""
+def _screen(text: str, file: str) -> None:
+    """Before composing, which recurses and would hide which tags were written."""
     depth = 0
-    for event in yaml.parse(text, _LOADER):
+    for count, event in enumerate(yaml.parse(text, _LOADER)):
+        assert event.start_mark
+        place = Location(file, event.start_mark.line + 1, event.start_mark.column + 1)
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > DEEPEST_NESTING:
-            place = Location(file, event.start_mark.line + 1)
             raise invalid("limit", f"the YAML nests deeper than {DEEPEST_NESTING} levels", place, "flatten it")
+        if count > 3 * MOST_VALUES:
+            raise invalid("limit", f"the YAML has more than {MOST_VALUES:,} values", place, "use fewer")
+        if tag := getattr(event, "tag", None):
+            advice = "remove the tag, or quote text that starts with `!`"
+            raise invalid("yaml", f"a recipe is plain data and takes no tag {tag[:80]}", place, advice)
 
 
 class _Reader:
@@ -69,6 +75,7 @@ class _Reader:
         self.document = document
         self.lines = lines
         self.count = 0
+        self.characters = 0
 
     def place(self, node: yaml.Node) -> Location:
         """Of the first character of the value's own text."""
@@ -81,10 +88,10 @@ class _Reader:
     def read(self, node: yaml.Node, path: Path) -> Any:
         place = self.document.values[path] = self.place(node)
         self.count += 1
-        if self.count > MOST_VALUES or len(path) > DEEPEST_NESTING:
-            raise invalid("limit", f"the YAML's aliases expand to more than {MOST_VALUES:,} values", place, "use fewer")
-        if node.tag not in _SCALAR_TAGS | _COLLECTION_TAGS:
-            raise invalid("yaml", f"a recipe is plain data and takes no tag {node.tag}", place, "remove the tag")
+        self.characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if self.count > MOST_VALUES or self.characters > MOST_CHARACTERS or len(path) > DEEPEST_NESTING:
+            limits = f"{MOST_VALUES:,} values, {MOST_CHARACTERS:,} characters or {DEEPEST_NESTING} levels"
+            raise invalid("limit", f"with its aliases expanded, the YAML has more than {limits}", place, "use fewer")
         if isinstance(node, yaml.SequenceNode):
             return [self.read(item, (*path, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -99,8 +106,13 @@ class _Reader:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise invalid("yaml", "a key must be a word", self.place(key_node), "quote it")
             key = key_node.value
-            if key == "<<" and isinstance(shared := self.read(value_node, (*path, key)), dict):
-                merged.update(shared)
+            self.characters += len(key)
+            if key == "<<":
+                shared = self.read(value_node, (*path, key))
+                for part in shared if isinstance(shared, list) else [shared]:
+                    if not isinstance(part, dict):
+                        raise invalid("yaml", "`<<` merges only mappings", self.place(key_node), "write `<<: *anchor`")
+                    merged = {**part, **merged}
                 continue
             if key in mapping:
                 advice = "YAML would keep only the last; remove or rename one"
@@ -116,7 +128,7 @@ def _plain_scalar(text: str) -> Any:
     """As YAML 1.2 and editors read it: 1e-8 is a number; `no` and 1:8:32 are text."""
     if text in ("", "~", "null", "Null", "NULL"):
         return None
-    if text.lower() in ("true", "false"):
+    if text in ("true", "True", "TRUE", "false", "False", "FALSE"):
         return text.lower() == "true"
     if _NUMBER.fullmatch(text):
         return int(text) if text.lstrip("+-").isdigit() else float(text)

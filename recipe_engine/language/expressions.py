@@ -14,6 +14,7 @@ from recipe_engine.language.signatures import functions
 
 LONGEST_CODE = 20_000
 DEEPEST_CODE = 60
+LARGEST_INTEGER = 2**128
 _ALLOWED = (
     ast.Constant, ast.Name, ast.Attribute, ast.List, ast.Tuple, ast.Starred, ast.Subscript, ast.Slice, ast.Call,
     ast.keyword, ast.IfExp, ast.ListComp, ast.GeneratorExp, ast.comprehension, ast.Load, ast.Store,
@@ -21,6 +22,7 @@ _ALLOWED = (
     ast.UnaryOp, ast.USub, ast.Not, ast.BoolOp, ast.And, ast.Or,
     ast.Compare, ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn, ast.Is, ast.IsNot,
 )  # fmt: skip
+_BY_STRUCTURE = "names change with every exporter: match on structure, shapes and constants"
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def parse_statements(text: str, origin: Location) -> list[ast.stmt]:
             module = ast.parse(text.lstrip(" "))
     except SyntaxError as error:
         place = Location(origin.file, origin.line + (error.lineno or 1) - 1, origin.column + (error.offset or 1) - 1)
-        advice = "patterns and expressions use Python's syntax; in a YAML [list], quote those with commas"
+        advice = "patterns and expressions use Python's syntax; inside YAML's [ ] and { }, quote those with commas"
         raise invalid("syntax", error.msg, place, advice) from None
     except (RecursionError, MemoryError):
         raise too_deep from None
@@ -72,6 +74,9 @@ def parse_statements(text: str, origin: Location) -> list[ast.stmt]:
     level: list[ast.AST] = [module]
     for _ in range(DEEPEST_CODE):
         level = [child for node in level for child in ast.iter_child_nodes(node)]
+        for node in level:
+            if isinstance(node, ast.Constant) and isinstance(node.value, int) and node.value > LARGEST_INTEGER:
+                raise invalid("limit", "this number is larger than 2**128", locate(node, origin), "use a smaller one")
     if level:
         raise too_deep
     if not module.body:
@@ -106,24 +111,52 @@ def parse_rewrite(text: str, origin: Location) -> tuple[Assignment, ...]:
         names = tuple(part.id for part in parts if isinstance(part, ast.Name))
         if not isinstance(statement, ast.Assign) or not names or len(names) != len(parts):
             raise invalid("syntax", "a rewrite's lines are assignments", locate(statement, origin), "write `y = Op(x)`")
+        if capital := next(filter(is_op, names), None):
+            raise invalid("syntax", f"`{capital}` looks like an op", locate(statement, origin), "use lower case")
         _check(statement.value, origin, may_build=True)
         assignments.append(Assignment(names, isinstance(target, ast.Tuple), Expression(statement.value, origin)))
     return tuple(assignments)
 
 
 def _check(tree: ast.expr, origin: Location, *, may_build: bool) -> None:
+    if isinstance(tree, ast.Starred):
+        raise invalid("syntax", "a `*` spreads only into a list or a call", locate(tree, origin), "write `[*items]`")
     for node in ast.walk(tree):
         place = locate(node if hasattr(node, "lineno") else tree, origin)
         odd_constant = isinstance(node, ast.Constant) and isinstance(node.value, bytes | complex | type(...))
         if not isinstance(node, _ALLOWED) or odd_constant or (isinstance(node, ast.keyword) and not node.arg):
-            message = f"expressions do not allow {ast.unparse(node) or type(node).__name__}"
-            raise invalid("syntax", message, place, "see the language reference for what they do")
+            message = f"expressions do not allow {_describe(node)}"
+            raise invalid("syntax", message, place, "docs/language.md lists what they do")
         if isinstance(node, ast.comprehension):
             parts = node.target.elts if isinstance(node.target, ast.Tuple) else [node.target]
             if node.is_async or not all(isinstance(part, ast.Name) for part in parts):
                 raise invalid("syntax", "`for` takes plain names", place, "write `for a, b in ...`")
         if isinstance(node, ast.Call):
             _check_call(node, place, may_build=may_build)
+        if isinstance(node, ast.Attribute) and not isinstance(node.value, ast.Name):
+            if node.attr == "name":
+                raise invalid("name-match", "recipes cannot read names", place, _BY_STRUCTURE)
+            message = f"`{ast.unparse(node.value)[:80]}` has no `.{node.attr}`"
+            raise invalid("syntax", message, place, "a dot follows only `params`, `target` or a step's id")
+        if isinstance(node, ast.Compare):
+            for op, other in zip(node.ops, node.comparators, strict=True):
+                is_none = isinstance(other, ast.Constant) and other.value is None
+                if isinstance(op, ast.Is | ast.IsNot) and isinstance(other, ast.Constant | ast.List) and not is_none:
+                    raise invalid("syntax", "`is` compares tensors, or with None", place, "use `==`")
+        if isinstance(node, ast.Subscript | ast.ListComp | ast.GeneratorExp) and _has_stray_star(node):
+            raise invalid("syntax", "a `*` spreads only into a list or a call", place, "write `[*items]`")
+
+
+def _describe(node: ast.AST) -> str:
+    if isinstance(node, ast.operator | ast.unaryop):
+        return f"the operator {type(node).__name__}; they join conditions with `and`, `or` and `not`"
+    return "f-strings" if isinstance(node, ast.JoinedStr) else f"`{ast.unparse(node)[:80]}`"
+
+
+def _has_stray_star(node: ast.Subscript | ast.ListComp | ast.GeneratorExp) -> bool:
+    inner = node.slice if isinstance(node, ast.Subscript) else node.elt
+    is_index_list = isinstance(node, ast.Subscript) and isinstance(inner, ast.Tuple)
+    return any(isinstance(part, ast.Starred) for part in (ast.iter_child_nodes(inner) if is_index_list else [inner]))
 
 
 def _check_call(call: ast.Call, place: Location, *, may_build: bool) -> None:
@@ -135,7 +168,7 @@ def _check_call(call: ast.Call, place: Location, *, may_build: bool) -> None:
             raise invalid("syntax", f"only a rewrite can build {name}", place, "move it under `rewrite:`")
         return
     if name == "name":
-        raise invalid("name-match", "recipes cannot read names", place, "match on structure, shapes and constants")
+        raise invalid("name-match", "recipes cannot read names", place, _BY_STRUCTURE)
     if name not in functions():
         raise invalid("unknown-function", f"unknown function `{name}`", place, did_you_mean(name, functions()))
     signature = functions()[name]

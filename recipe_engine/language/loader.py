@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import replace
+import keyword
+import os
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +15,10 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from recipe_engine.errors import InputError, Location, did_you_mean
 from recipe_engine.files import PathLike, bundled_folder, read_text
+from recipe_engine.language.catalog import SUFFIXES
 from recipe_engine.language.document import LARGEST_FILE, Document, read_document
 from recipe_engine.language.parameters import Parameter
-from recipe_engine.language.problems import InvalidRecipe, Problem, invalid
+from recipe_engine.language.problems import MOST_PROBLEMS, InvalidRecipe, Problem, invalid
 from recipe_engine.language.recipe import Recipe, Step
 from recipe_engine.language.schema import FORMAT, schema_problems
 from recipe_engine.language.scopes import scope_problems
@@ -25,6 +29,7 @@ from recipe_engine.version import __version__
 
 DEEPEST_INCLUDE = 8
 MOST_STEPS = 2000  # with includes expanded
+_LISTS = ("steps", "applies_to", "build", "tests")
 
 
 def load_recipe(path: PathLike) -> Recipe:
@@ -32,72 +37,103 @@ def load_recipe(path: PathLike) -> Recipe:
     return Loader().load(Path(path))
 
 
+@dataclass(frozen=True)
+class Draft:
+    """As much of a file as could be read, and all that is wrong with it."""
+
+    recipe: Recipe | None
+    problems: tuple[Problem, ...]
+
+
 class Loader:
     """Reads each file once, however many recipes include it."""
 
     def __init__(self) -> None:
-        self.loaded: dict[Path, Recipe | InvalidRecipe] = {}
+        self.drafts: dict[Path, Draft] = {}
         self.chain: list[Path] = []
 
     def load(self, path: Path) -> Recipe:
-        key = path.resolve()
-        if key not in self.loaded:
+        draft = self.draft(path)
+        if draft.problems or draft.recipe is None:
+            raise InvalidRecipe(*draft.problems)
+        return draft.recipe
+
+    def draft(self, path: Path) -> Draft:
+        key = Path(os.path.realpath(path))
+        if key not in self.drafts:
             self.chain.append(key)
             try:
-                self.loaded[key] = self._read(path)
+                self.drafts[key] = self._read(path)
             except InvalidRecipe as error:
-                self.loaded[key] = error
+                self.drafts[key] = Draft(None, tuple(error.problems))
             finally:
                 self.chain.pop()
-        found = self.loaded[key]
-        if isinstance(found, InvalidRecipe):
-            raise found
-        return found
+        return self.drafts[key]
 
-    def _read(self, path: Path) -> Recipe:
-        text = read_text(path, "recipe", LARGEST_FILE)
-        document = read_document(text, str(path))
+    def _read(self, path: Path) -> Draft:
+        if os.path.isfile(path) and path.stat().st_size > LARGEST_FILE:
+            message = f"the recipe is larger than {LARGEST_FILE:,} bytes"
+            raise invalid("limit", message, Location(str(path), 1), "check the path; keep test models in files")
+        document = read_document(read_text(path, "recipe", LARGEST_FILE), str(path))
         _refuse_newer(document)
-        if malformed := list(schema_problems(document)):
-            raise _all_of([*document.problems, *malformed])
-        data = document.data
-        parser = StepParser(document, partial(self._include, path))
-        steps = tuple(parser.step(entry, ("steps", index)) for index, entry in enumerate(data["steps"]))
-        probes = [{"expect": "1+", **entry} for entry in data.get("applies_to", ())]
-        included = [step.included for step in steps if step.included]
-        recipe = Recipe(
-            path=path,
-            document=document,
-            name=data["name"],
-            version=data["version"],
-            summary=data["summary"].strip(),
-            description=data.get("description", "").strip(),
-            targets=data.get("targets"),
-            priority=data.get("priority", 0),
-            applies_to=tuple(parser.step(entry, ("applies_to", index)) for index, entry in enumerate(probes)),
-            parameters=_parameters(document, steps),
-            build=(*(entry for inner in included for entry in inner.build), *data.get("build", ())),
-            steps=steps,
-            tests=tuple(data.get("tests", ())),
-            sha256=hashlib.sha256("".join([text, *(inner.sha256 for inner in included)]).encode()).hexdigest(),
-        )
-        _check_ranges(document)
+        malformed = list(islice(schema_problems(document), MOST_PROBLEMS))
+        document.problems += [problem for _, problem in malformed]
+        if not isinstance(document.data, dict) or len(malformed) == MOST_PROBLEMS:
+            return Draft(None, _in_order(document.problems))
+        refused = {at[:2] if at[:1] and at[0] in _LISTS else at[:1] for at, _ in malformed}
+        recipe = self._assemble(path, document, refused)
         if any(count > MOST_STEPS for count, _ in enumerate(recipe.all_steps(), 1)):
             raise invalid("limit", f"the recipe has more than {MOST_STEPS} steps", document.where("steps"), "use fewer")
-        # A pattern or include that failed to load would make its own names look unbound.
-        is_whole = not any(problem.code.startswith(("syntax", "include", "limit")) for problem in document.problems)
-        problems = [*document.problems, *(scope_problems(recipe) if is_whole else ())]
-        if problems:
-            raise _all_of(problems)
-        return recipe
+        are_known = not any(step.is_broken for step in recipe.steps) and not refused & {(), ("parameters",)}
+        unbound = islice(scope_problems(recipe, parameters_are_known=are_known), MOST_PROBLEMS)
+        return Draft(recipe, _in_order([*document.problems, *unbound]))
+
+    def _assemble(self, path: Path, document: Document, refused: set[tuple[str | int, ...]]) -> Recipe:
+        """Leaves out what the schema has refused, so that the rest can still be checked."""
+        data = {key: value for key, value in document.data.items() if (key,) not in refused}
+        parser = StepParser(document, partial(self._include, path))
+
+        def entries(key: str, stand_in: dict[str, Any]) -> list[dict[str, Any]]:
+            return [stand_in if (key, index) in refused else entry for index, entry in enumerate(data.get(key, ()))]
+
+        def parsed(key: str, **defaults: str) -> tuple[Step, ...]:
+            return tuple(
+                parser.stub(entry, (key, index))
+                if (key, index) in refused
+                else parser.step({**defaults, **entry}, (key, index))
+                for index, entry in enumerate(data.get(key, ()))
+            )
+
+        steps, build = parsed("steps"), entries("build", {"options": {}})
+        included = [step.included for step in steps if step.included]
+        # An entry that several includes bring counts where it comes last.
+        all_build = [*(entry for inner in dict.fromkeys(included[::-1]) for entry in inner.build[::-1])][::-1] + build
+        for index, entry in enumerate(build):
+            _checked_range(document, entry.get("targets"), "build", index)
+        return Recipe(
+            path=path,
+            document=document,
+            name=data.get("name", path.stem),
+            version=data.get("version", "0"),
+            summary=data.get("summary", "").strip(),
+            description=data.get("description", "").strip(),
+            targets=_checked_range(document, data.get("targets")),
+            priority=int(data.get("priority", 0)),
+            applies_to=parsed("applies_to", expect="1+"),
+            parameters=_parameters(document, data, steps),
+            build=tuple({id(entry): entry for entry in all_build[::-1]}.values())[::-1],
+            steps=steps,
+            tests=tuple(entries("tests", {})),
+            sha256=hashlib.sha256("".join([document.text, *(each.sha256 for each in included)]).encode()).hexdigest(),
+        )
 
     def _include(self, includer: Path, name: str, place: Location) -> Recipe:
-        file = name if name.endswith((".yaml", ".yml")) else f"{name}.yaml"
         library = bundled_folder("recipes")
-        for folder in (includer.parent, library):
+        files = [name] if name.lower().endswith(SUFFIXES) else [name + suffix for suffix in SUFFIXES]
+        for folder, file in product((includer.parent, library), dict.fromkeys([*files, *map(str.lower, files)])):
             try:
                 path = (folder / file).resolve()
-                if not path.is_relative_to(folder.resolve()):
+                if Path(file).is_absolute() or not path.is_relative_to(folder.resolve()):
                     advice = "an include lies beside the recipe or below it, or in the bundled library"
                     raise invalid("include-outside", f"`{name}` leaves the recipe's folder", place, advice)
                 # A user's generic.yaml may build on the bundled one.
@@ -111,16 +147,17 @@ class Loader:
             if len(self.chain) > DEEPEST_INCLUDE:
                 raise invalid("limit", f"includes nest deeper than {DEEPEST_INCLUDE}", place, "flatten them")
             return self.load(folder / file)
+        beside = [path.stem for path in includer.parent.glob("*.y*ml") if path != includer]
         bundled = [path.relative_to(library).with_suffix("").as_posix() for path in library.rglob("*.yaml")]
-        advice = did_you_mean(name, bundled) or "put it beside the recipe"
+        advice = did_you_mean(name[:80], [*beside, *bundled]) or "put it beside the recipe"
         raise invalid("include-missing", f"there is no recipe `{name}` to include", place, advice)
 
 
-def _all_of(problems: list[Problem]) -> InvalidRecipe:
+def _in_order(problems: list[Problem]) -> tuple[Problem, ...]:
     def order(problem: Problem) -> tuple[str, int, int]:
         return problem.location.file, problem.location.line, problem.location.column
 
-    return InvalidRecipe(*sorted(dict.fromkeys(problems), key=order))
+    return tuple(sorted(dict.fromkeys(problems), key=order))[: 2 * MOST_PROBLEMS]
 
 
 def _refuse_newer(document: Document) -> None:
@@ -141,45 +178,56 @@ def _refuse_newer(document: Document) -> None:
             raise invalid("newer-format", message, document.where("requires"), upgrade)
 
 
-def _check_ranges(document: Document) -> None:
-    entries = [((), document.data), *((("build", i), entry) for i, entry in enumerate(document.data.get("build", ())))]
-    for path, entry in entries:
-        try:
-            if "targets" in entry:
-                known_targets()[0].satisfies(entry["targets"])
-        except InputError as error:
-            document.problems.append(Problem("schema", error.message, document.where(*path, "targets"), error.help))
+def _checked_range(document: Document, written: str | None, *path: str | int) -> str | None:
+    try:
+        if written is not None:
+            known_targets()[0].satisfies(written)
+    except InputError as error:
+        document.problems.append(Problem("schema", error.message, document.where(*path, "targets"), error.help))
+        return None
+    return written
 
 
-def _parameters(document: Document, steps: tuple[Step, ...]) -> dict[str, Parameter]:
-    declared = {}
+def _parameters(document: Document, data: dict[str, Any], steps: tuple[Step, ...]) -> dict[str, Parameter]:
+    declared: dict[str, Parameter] = {}
     for step in steps:
-        declared.update(step.included.parameters if step.included else {})
+        for name, parameter in step.included.parameters.items() if step.included else ():
+            earlier = declared.setdefault(name, parameter)
+            if earlier.location != parameter.location:
+                message = f"this include declares the parameter `{name}`, and so does {earlier.location}"
+                document.problems.append(Problem("bad-parameter", message, step.location, "rename one"))
+            elif parameter.is_overridden:
+                declared[name] = parameter
     for verb in [*(step.verb for step in steps if step.verb in verbs()), "retype_input"]:
         declared = {**declared, **{n: p for n, p in verbs()[str(verb)].parameters.items() if n not in declared}}
 
     def set_default(parameter: Parameter, value: Any, place: Location) -> None:
         try:
+            if value is None and parameter.default is not None:
+                raise ValueError(f"`{parameter.name}` takes {parameter.kind}, not null")
             declared[parameter.name] = replace(parameter, default=parameter.parse(value))
         except ValueError as error:
             declared[parameter.name] = parameter
             document.problems.append(Problem("bad-parameter", str(error), place, "change the default"))
 
     built_in = {name for verb in verbs().values() for name in verb.parameters}
-    for name, entry in document.data.get("parameters", {}).items():
+    for name, entry in data.get("parameters", {}).items():
         place = document.keys.get(("parameters", name), document.where("parameters"))
-        if name in built_in:
+        if keyword.iskeyword(name):
+            document.problems.append(Problem("syntax", f"`{name}` is a word of expressions", place, "rename it"))
+        elif name in built_in or name in declared:
+            kind = "a built-in" if name in built_in else "an included recipe's"
             advice = "choose another name, or change its default under `defaults`"
-            document.problems.append(Problem("bad-parameter", f"`{name}` is a built-in parameter", place, advice))
+            document.problems.append(Problem("bad-parameter", f"`{name}` is {kind} parameter", place, advice))
         elif (entry["type"] == "choice") != ("choices" in entry):
             advice = "`choices` goes with `type: choice`, and only with it"
             document.problems.append(Problem("bad-parameter", f"`{name}` has the wrong type", place, advice))
         set_default(Parameter.of(name, entry, place), entry.get("default"), place)
-    for name, value in document.data.get("defaults", {}).items():
+    for name, value in data.get("defaults", {}).items():
         place = document.keys.get(("defaults", name), document.where("defaults"))
         if name in declared:
-            set_default(declared[name], value, place)
-        else:
+            set_default(replace(declared[name], is_overridden=True), value, place)
+        elif not any(step.is_broken for step in steps):
             advice = did_you_mean(name, declared)
             document.problems.append(Problem("bad-parameter", f"there is no parameter `{name}`", place, advice))
     return declared

@@ -23,6 +23,7 @@ class Parameter:
     max: float | None = None
     required: bool = False
     location: Location | None = None
+    is_overridden: bool = False  # by a recipe's `defaults`
 
     @classmethod
     def of(cls, name: str, entry: Mapping[str, Any], location: Location | None = None) -> Parameter:

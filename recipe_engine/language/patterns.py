@@ -179,6 +179,7 @@ class _Parser:
                 raise self.fault(node, f"`{node.id}` is neither an op nor a capture", f"write `{node.id}()` for the op")
             return Capture(node.id)
         if isinstance(node, ast.NamedExpr):
+            self.term(node.target)
             return Named(node.target.id, self.term(node.value))
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
             return Either(tuple(self.term(part) for part in _alternatives(node)))
@@ -189,7 +190,7 @@ class _Parser:
     def literal(self, node: ast.expr) -> Any:
         try:
             value = ast.literal_eval(node)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, OverflowError):
             value = ...
         numbers = isinstance(value, list | tuple) and all(isinstance(item, int | float) for item in value)
         if not (numbers or value is None or isinstance(value, int | float | str)):
@@ -206,7 +207,7 @@ class _Parser:
                 return Optional(self.term(node.args[0]))
             if names == ("upstream",) and len(node.args) == 1 and keywords.keys() <= {"within"}:
                 within = self.literal(keywords["within"]) if keywords else DEFAULT_REACH
-                if isinstance(within, int):
+                if isinstance(within, int) and within >= 0:
                     return Upstream(self.term(node.args[0]), within)
             if all(map(is_op, names)):
                 place = locate(node, self.origin)

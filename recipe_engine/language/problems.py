@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from recipe_engine.errors import InputError, Location
 
+MOST_PROBLEMS = 200  # of one kind in one file
+
 
 @dataclass(frozen=True)
 class Problem:

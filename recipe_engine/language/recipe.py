@@ -84,6 +84,7 @@ class Step:
     rewrite: tuple[Assignment, ...] = ()
     repeat: bool = False
     keep_fp32: bool = False
+    is_broken: bool = False  # only in the draft that `lint` reads
 
     @property
     def title(self) -> str:

@@ -11,12 +11,12 @@ import jsonschema
 
 from recipe_engine.errors import did_you_mean
 from recipe_engine.files import bundled_folder
-from recipe_engine.language.document import Document
+from recipe_engine.language.document import Document, Path
 from recipe_engine.language.problems import Problem
 
 FORMAT = 1
 _VERSION_KEYS = ("version", "target", "targets", "requires")
-_TYPE_WORDS = {"string": "text", "object": "a mapping", "array": "a list", "integer": "a whole number"}
+_TYPE_WORDS = {"string": "text", "object": "a mapping", "array": "a list", "integer": "a whole number", "null": "null"}
 
 
 @cache
@@ -25,9 +25,10 @@ def recipe_schema() -> dict[str, Any]:
     return schema
 
 
-def schema_problems(document: Document) -> Iterator[Problem]:
+def schema_problems(document: Document) -> Iterator[tuple[Path, Problem]]:
+    """Each problem, with the path of the value that has it."""
     for error in jsonschema.Draft202012Validator(recipe_schema()).iter_errors(document.data):
-        yield from _explain(document, error)
+        yield from ((tuple(error.absolute_path), problem) for problem in _explain(document, error))
 
 
 def _explain(document: Document, error: Any) -> Iterator[Problem]:
@@ -35,11 +36,24 @@ def _explain(document: Document, error: Any) -> Iterator[Problem]:
     place = document.where(*path)
     key = next((part for part in reversed(path) if isinstance(part, str)), "the recipe")
     about = error.schema.get("description", "")
-    if error.validator == "additionalProperties":
+    if error.validator == "type" and not path:
+        advice = "a recipe begins with `format: 1`; `recipe new NAME` writes one"
+        yield Problem("schema", f"this file is {'empty' if error.instance is None else 'no recipe'}", place, advice)
+    elif "propertyNames" in error.schema_path:
+        advice = "a name has a-z, 0-9 and _; inside YAML's { }, quote an expression that has commas"
+        at = document.keys.get((*path, error.instance), place)
+        yield Problem("schema", f"`{error.instance[:80]}` is no name", at, advice)
+    elif error.validator in ("pattern", "const"):
+        yield Problem("schema", f"`{key}` cannot be {str(error.instance)[:80]!r}", place, about)
+    elif error.validator in ("minItems", "minProperties"):
+        yield Problem("schema", f"`{key}` is empty", place, "fill it, or remove the key")
+    elif error.validator in ("maxItems", "maxProperties"):
+        yield Problem("limit", f"`{key}` has more than {error.validator_value} entries", place, "use fewer")
+    elif error.validator == "additionalProperties":
         known = error.schema["properties"]
         for extra in (name for name in error.instance if name not in known):
             at = document.keys.get((*path, extra), place)
-            yield Problem("schema", f"unknown key `{extra}`", at, did_you_mean(extra, known))
+            yield Problem("schema", f"unknown key `{extra[:80]}`", at, did_you_mean(extra[:80], known))
     elif error.validator == "required":
         missing = error.message.split("'")[1]
         advice = error.schema["properties"][missing].get("description", "")
@@ -51,12 +65,15 @@ def _explain(document: Document, error: Any) -> Iterator[Problem]:
     elif error.validator == "type":
         kinds = [error.validator_value] if isinstance(error.validator_value, str) else error.validator_value
         wanted = " or ".join(_TYPE_WORDS.get(kind, f"a {kind}") for kind in kinds)
-        yield Problem("schema", f"`{key}` must be {wanted}", place, about or "see the language reference")
+        subject = f"each item of `{key}`" if isinstance(path[-1], int) else f"`{key}`"
+        if isinstance(error.instance, dict) and "string" in kinds:
+            about = "YAML reads `: ` as a mapping; put the text in quotes"
+        yield Problem("schema", f"{subject} must be {wanted}", place, about or "see docs/language.md")
     elif error.validator == "oneOf":
         keys = " or ".join(f"`{choice['required'][0]}`" for choice in error.validator_value)
         yield Problem("schema", f"this needs either {keys}", place, "give exactly one of them")
     elif error.validator == "enum":
-        advice = did_you_mean(str(error.instance), error.validator_value)
-        yield Problem("schema", f"`{key}` cannot be {error.instance!r}", place, advice)
+        advice = did_you_mean(str(error.instance)[:80], error.validator_value)
+        yield Problem("schema", f"`{key}` cannot be {str(error.instance)[:80]!r}", place, advice)
     else:
-        yield Problem("schema", f"`{key}`: {error.message[:200]}", place, about or "see the language reference")
+        yield Problem("schema", f"`{key}`: {error.message[:200]}", place, about or "see docs/language.md")

@@ -45,7 +45,7 @@ steps:
       score_threshold: {type: float, min: 0, required: true, help: A detection scores more than this.}
       iou_threshold: {type: float, min: 0, max: 1, required: true, help: A box is suppressed above this overlap.}
       max_detections: {type: int, min: 1, required: true, help: The outputs' length.}
-      max_per_class: {type: int, min: 1, help: The most boxes that suppression keeps of one class.}
+      max_per_class: {type: int, min: 1, help: The most boxes that suppression keeps of one class; of all classes under `class_agnostic`.}
       level_sizes: {type: numbers, help: How many of the N boxes each pyramid level has.}
       level_top_k: {type: int, min: 1, help: The most box and class pairs that one level puts forward.}
       best_class_only: {type: bool, default: false, help: Each box stands only for its best class.}
@@ -87,7 +87,7 @@ steps:
       opset: {type: int, min: 7, help: "Default: the nearest to the model's that the target has."}
 
 functions:
-  is_constant(x): Whether the tensor is the same for every input.
+  is_constant(x): Whether the tensor, or each of a list, is the same for every input.
   is_static(x): Whether the tensor's whole shape is known.
   is_input(x): Whether the tensor is an input of the model.
   is_output(x): Whether the tensor is an output of the model.
@@ -119,7 +119,10 @@ functions:
   product(items): The product of all the elements.
   abs(x): The magnitude, element by element.
   sqrt(x): The square root, element by element.
+  exp(x): The exponential, element by element.
+  log(x): The natural logarithm, element by element.
   floor(x): Rounded down, element by element.
+  ceil(x): Rounded up, element by element.
   int(x): A whole number.
   float(x): A real number.
   list(x): An array or a range as a plain list.
@@ -134,6 +137,7 @@ functions:
   transpose(x, axes): A constant with its axes in another order.
   concat(items, axis?): Constants joined along an axis, by default the first.
   repeat(x, times): A flat array with each element repeated.
+  tile(x, times): A whole array repeated, so many times along each axis.
   put(x, positions, values): A copy of an array with other values at these flat positions.
   resize_scales(shape, sizes): Scales for Resize that give exactly these sizes in every runtime.
 

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import ast
+import keyword
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from recipe_engine.errors import Location, did_you_mean
 from recipe_engine.language.document import Document, Path
 from recipe_engine.language.expressions import Expression, literal, parse_expression, parse_rewrite
+from recipe_engine.language.parameters import Parameter
 from recipe_engine.language.patterns import parse_pattern
 from recipe_engine.language.problems import InvalidRecipe, Problem
 from recipe_engine.language.recipe import Bindings, Count, Recipe, Search, Step, Variant
@@ -26,6 +31,11 @@ _KINDS = {
     "let": _BUILDS,
     "require": _BUILDS,
 }
+_NEEDS = {
+    "repeat": ("rewrite",),
+    "within": ("upstream_of", "downstream_of"),
+    "keep_fp32": ("match", "any_of", "rewrite"),
+}
 
 
 class StepParser:
@@ -42,7 +52,24 @@ class StepParser:
             return None
 
     def step(self, entry: dict[str, Any], path: Path) -> Step:
+        before = len(self.problems)
+        step = self.parse(entry, path)
+        return replace(step, is_broken=len(self.problems) > before)
+
+    def stub(self, entry: Any, path: Path) -> Step:
+        """For an entry that the schema has refused: only the names that it meant to bind."""
+        entry, place = entry if isinstance(entry, dict) else {}, self.document.where(*path)
+        return Step(
+            place,
+            id=entry["id"] if isinstance(entry.get("id"), str) else None,
+            verb=entry["use"] if isinstance(entry.get("use"), str) else None,
+            let=dict.fromkeys(entry["let"] if isinstance(entry.get("let"), dict) else (), literal(None, place)),
+            is_broken=True,
+        )
+
+    def parse(self, entry: dict[str, Any], path: Path) -> Step:
         self.check_kind(entry, path)
+        self.check_name(entry.get("id"), self.document.where(*path, "id"))
         verb = entry.get("use")
         rewrite = self.attempt(parse_rewrite, entry["rewrite"], (*path, "rewrite")) if "rewrite" in entry else None
         return Step(
@@ -74,24 +101,37 @@ class StepParser:
                 place = self.document.keys.get((*path, key), self.document.where(*path))
                 advice = "start a new step with `- `, or remove it"
                 self.problems.append(Problem("schema", f"`{key}` does not go with `{kind}`", place, advice))
+            elif key in _NEEDS and not any(other in entry for other in _NEEDS[key]):
+                message = f"`{key}` does nothing without {' or '.join(f'`{other}`' for other in _NEEDS[key])}"
+                self.problems.append(Problem("schema", message, self.document.where(*path, key), "remove it"))
+
+    def check_name(self, name: str | None, place: Location) -> None:
+        if name and keyword.iskeyword(name):
+            self.problems.append(Problem("syntax", f"`{name}` is a word of expressions", place, "choose another name"))
 
     def expression(self, entry: dict[str, Any], path: Path, key: str) -> Expression | None:
         return self.attempt(parse_expression, entry[key], (*path, key)) if key in entry else None
 
     def conditions(self, entry: dict[str, Any], path: Path, key: str) -> tuple[Expression, ...]:
         written = entry.get(key, [])
+        written = written if isinstance(written, list) else [written]
         parsed = []
-        pending, start = "", 0
-        for index, text in enumerate([written] if isinstance(written, str) else written):
+        pending: list[str] = []
+        depth = 0
+        for index, text in enumerate(map(str, written)):
             # In a [flow, list], YAML splits `f(a, b)` at its comma.
-            pending, start = (f"{pending}, {text}", start) if pending else (text, index)
-            if pending.count("(") <= pending.count(")") or isinstance(written, str) or index == len(written) - 1:
-                parsed.append(self.attempt(parse_expression, pending, (*path, key, start)))
-                pending = ""
+            pending.append(text)
+            depth += text.count("(") - text.count(")")
+            if depth <= 0 or index == len(written) - 1:
+                start = index + 1 - len(pending)
+                parsed.append(self.attempt(parse_expression, ", ".join(pending), (*path, key, start)))
+                pending, depth = [], 0
         return tuple(filter(None, parsed))
 
     def bindings(self, entry: dict[str, Any], path: Path, key: str) -> Bindings:
         unknown = literal(None, self.document.where(*path))
+        for name in entry.get(key, {}):
+            self.check_name(name, self.document.where(*path, key, name))
         return {name: self.expression(entry[key], (*path, key), name) or unknown for name in entry.get(key, {})}
 
     def search(self, entry: dict[str, Any], path: Path) -> Search | None:
@@ -118,7 +158,8 @@ class StepParser:
 
     def variant(self, entry: dict[str, Any], path: Path) -> Variant | None:
         pattern = self.attempt(parse_pattern, entry["match"], (*path, "match"))
-        return pattern and Variant(pattern, self.conditions(entry, path, "where"), self.bindings(entry, path, "let"))
+        where, let = self.conditions(entry, path, "where"), self.bindings(entry, path, "let")
+        return Variant(pattern, where, let) if pattern else None
 
     def arguments(self, verb: str, given: dict[str, Any], path: Path) -> Bindings:
         place = self.document.where(*path, "use")
@@ -141,4 +182,17 @@ class StepParser:
                 arguments[name] = literal(value, at)
             elif expression := self.expression(given, (*path, "with"), name):
                 arguments[name] = expression
+                self.check_constant(known[name], expression)
         return arguments
+
+    def check_constant(self, argument: Parameter, expression: Expression) -> None:
+        tree = expression.tree
+        if not isinstance(tree, ast.Constant) or (tree.value is None and not argument.required):
+            return
+        if argument.type == "numbers" and isinstance(tree.value, int | float):
+            return
+        with suppress(ValueError):
+            if argument.type in ("int", "float", "bool", "choice", "text") and argument.parse(tree.value) is not None:
+                return
+        message = f"`{argument.name}` takes {argument.kind}, not {expression}"
+        self.problems.append(Problem("bad-argument", message, expression.location, argument.help))

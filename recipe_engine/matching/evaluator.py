@@ -6,6 +6,8 @@ import ast
 import operator
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,19 @@ from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.graph.operands import SpellingError
 from recipe_engine.graph.shapes import ShapeError
-from recipe_engine.language.expressions import Expression, is_op
+from recipe_engine.language.expressions import LARGEST_INTEGER, Expression, is_op
 from recipe_engine.matching.functions import Functions
-from recipe_engine.matching.values import Record, TooCostly, Unmet, limit_length, limit_size, show, weight
-
-MOST_OPERATIONS = 1_000_000  # in one expression; 256 elements of an array count as one
-LARGEST_INTEGER = 2**128
+from recipe_engine.matching.values import (
+    Record,
+    TooCostly,
+    Unmet,
+    holds_array,
+    limit_length,
+    limit_size,
+    show,
+    truth,
+    weight,
+)
 
 Scope = Mapping[str, Any]
 BuildOp = Callable[[str, list[Any], dict[str, Any], int], list[Tensor]]
@@ -41,50 +50,72 @@ _ORDERS: dict[type, Callable[[Any, Any], Any]] = {
     ast.GtE: operator.ge,
 }
 _MISTAKES = (TypeError, ValueError, ArithmeticError, AttributeError, KeyError, SpellingError, ShapeError)
+_READS = (ast.Name, ast.Attribute, ast.IfExp, ast.BoolOp)  # they hand on a value, and make none
+_COST_OF_A_NODE = 200
+_COST_OF_STARTING = 4
 
 
 class Evaluator:
     def __init__(self, functions: Functions, build: BuildOp | None = None) -> None:
         self.functions = functions
         self.build = build
-        self.operations = 0
+        self.budget = functions.budget
 
     def evaluate(self, expression: Expression, scope: Scope, outputs: int = 1) -> Any:
         """Raises Unmet where the model is at fault, and a located error where the recipe is."""
-        self.operations = 0
         tree = expression.tree
+        with self.running(expression):
+            if outputs > 1 and isinstance(tree, ast.Call) and is_op(_callee(tree)):
+                return self.make_node(tree, scope, outputs)
+            value = self.visit(tree, scope)
+            self.keep(value)
+            return value
+
+    def holds(self, condition: Expression, scope: Scope) -> bool:
+        with self.running(condition):
+            return self.test(condition.tree, scope)
+
+    def keep(self, value: Any) -> None:
+        """A view keeps its whole array alive, so all that the expression made counts."""
+        if holds_array(value):
+            self.budget.kept_bytes += self.budget.made_bytes
+            self.budget.made_bytes = 0
+
+    @contextmanager
+    def running(self, expression: Expression) -> Iterator[None]:
+        self.budget.made_bytes = 0
         try:
+            self.budget.spend(_COST_OF_STARTING)
             with np.errstate(all="ignore"):
-                if outputs > 1 and isinstance(tree, ast.Call) and is_op(_callee(tree)):
-                    return self.make_node(tree, scope, outputs)
-                return self.visit(tree, scope)
+                yield
         except IndexError as error:
             raise Unmet(str(error)) from None
         except (TooCostly, MemoryError, RecursionError) as error:
-            message = f"`{str(expression)[:80]}` costs too much: {error}"
+            message = f"`{str(expression)[:80]}` costs too much: {str(error) or 'it does not fit in memory'}"
             raise InputError(message, location=expression.location, help="do less in one expression") from None
         except InputError as error:
             error.location = error.location or expression.location
             raise
         except _MISTAKES as error:
             raise ConversionError(
-                f"cannot work out `{expression}`: {error}",
+                f"cannot work out `{str(expression)[:200]}`: {str(error)[:400]}",
                 location=expression.location,
                 help="guard the step with a `where` or `when` that rules this case out",
             ) from None
 
-    def holds(self, condition: Expression, scope: Scope) -> bool:
-        return _truth(self.evaluate(condition, scope))
-
-    def spend(self, operations: int) -> None:
-        self.operations += operations
-        if self.operations > MOST_OPERATIONS:
-            raise TooCostly(f"more than {MOST_OPERATIONS:,} operations")
-
     def visit(self, node: ast.expr, scope: Scope) -> Any:
         result = getattr(self, f"visit_{type(node).__name__}")(node, scope)
-        self.spend(1 + (weight(result) if isinstance(result, list | np.ndarray) else 0) // 4)
+        self.budget.spend(1 + (weight(result) if isinstance(result, list | np.ndarray) else 0) // 4)
+        if isinstance(result, np.ndarray) and result.base is None and not isinstance(node, _READS):
+            self.budget.make(result)
         return result.item() if isinstance(result, np.generic) else result
+
+    def test(self, node: ast.expr, scope: Scope) -> bool:
+        if isinstance(node, ast.BoolOp):
+            return (any if isinstance(node.op, ast.Or) else all)(self.test(part, scope) for part in node.values)
+        if isinstance(node, ast.IfExp):
+            return self.test(node.body if self.test(node.test, scope) else node.orelse, scope)
+        return _truth(self.visit(node, scope), node.ops[-1] if isinstance(node, ast.Compare) else None)
 
     def visit_Constant(self, node: ast.Constant, scope: Scope) -> Any:
         return node.value
@@ -117,30 +148,40 @@ class Evaluator:
     def visit_Subscript(self, node: ast.Subscript, scope: Scope) -> Any:
         whole = self.visit(node.value, scope)
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        index = [self.visit(part, scope) for part in parts]
+        index = [self.position(self.visit(part, scope)) for part in parts]
         if isinstance(whole, list) and len(index) == 1:
             return whole[index[0]]
         array = self.functions.array(whole)
         picks = [np.size(item) for item in index if isinstance(item, list | np.ndarray)]
-        limit_size([*picks, *array.shape[len(picks) :]] if picks else [])
+        if picks:
+            is_mask = any(np.asarray(item).dtype == bool for item in index if isinstance(item, list | np.ndarray))
+            shapes = [np.shape(item) for item in index if isinstance(item, list | np.ndarray)]
+            axes = zip_longest(array.shape, (item for item in index if item is not None), fillvalue=slice(None))
+            kept = [size for size, item in axes if isinstance(item, slice) and isinstance(size, int)]
+            if not (is_mask and len(picks) == 1):
+                limit_size([*(picks if is_mask else np.broadcast_shapes(*shapes)), *kept])
         return array[tuple(index)]
 
+    def position(self, value: Any) -> Any:
+        return self.functions.array(value) if isinstance(value, Tensor) else value
+
     def visit_Slice(self, node: ast.Slice, scope: Scope) -> slice:
-        return slice(*(part and self.visit(part, scope) for part in (node.lower, node.upper, node.step)))
+        return slice(*(part and self.position(self.visit(part, scope)) for part in (node.lower, node.upper, node.step)))
 
     def visit_IfExp(self, node: ast.IfExp, scope: Scope) -> Any:
-        return self.visit(node.body if _truth(self.visit(node.test, scope)) else node.orelse, scope)
+        return self.visit(node.body if self.test(node.test, scope) else node.orelse, scope)
 
     def visit_BoolOp(self, node: ast.BoolOp, scope: Scope) -> Any:
         for part in node.values:
             value = self.visit(part, scope)
-            if _truth(value) == isinstance(node.op, ast.Or):
+            if _truth(value, part.ops[-1] if isinstance(part, ast.Compare) else None) == isinstance(node.op, ast.Or):
                 break
         return value
 
     def visit_UnaryOp(self, node: ast.UnaryOp, scope: Scope) -> Any:
-        value = self.visit(node.operand, scope)
-        return not _truth(value) if isinstance(node.op, ast.Not) else -self.number(value)
+        if isinstance(node.op, ast.Not):
+            return not self.test(node.operand, scope)
+        return -self.number(self.visit(node.operand, scope))
 
     def number(self, value: Any) -> Any:
         return value if isinstance(value, int | float) else self.functions.array(value)
@@ -155,6 +196,8 @@ class Evaluator:
         left, right = self.visit(node.left, scope), self.visit(node.right, scope)
         if isinstance(node.op, ast.Add) and isinstance(left, list) and isinstance(right, list):
             return left + right
+        if isinstance(node.op, ast.Mult) and isinstance(left, int) and isinstance(right, list):
+            left, right = right, left
         if isinstance(node.op, ast.Mult) and isinstance(left, list) and isinstance(right, int):
             limit_length(len(left) * right)
             return left * right
@@ -173,7 +216,7 @@ class Evaluator:
         for op, part in zip(node.ops, node.comparators, strict=True):
             right = self.visit(part, scope)
             outcome = self.compare(op, left, right)
-            if not _truth(outcome):
+            if not _truth(outcome, op):
                 break
             left = right
         return outcome
@@ -185,9 +228,19 @@ class Evaluator:
             return any(self.functions.equal(left, item) for item in self.functions.items(right)) == isinstance(
                 op, ast.In
             )
-        if isinstance(op, ast.Eq | ast.NotEq) and not any(isinstance(side, np.ndarray) for side in (left, right)):
+        if isinstance(op, ast.Eq | ast.NotEq) and not self.is_elementwise(left, right):
             return self.functions.equal(left, right) == isinstance(op, ast.Eq)
         return _ORDERS[type(op)](*self.numbers(left, right))
+
+    def is_elementwise(self, left: Any, right: Any) -> bool:
+        """An array against numbers that it broadcasts with. Anything else is equal or not as a whole."""
+        if not any(isinstance(side, np.ndarray) for side in (left, right)):
+            return False
+        try:
+            np.broadcast_shapes(*(self.functions.array(side).shape for side in (left, right)))
+        except (TypeError, ValueError, Unmet):
+            return False
+        return True
 
     def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> list[Any]:
         return [self.visit(node.elt, inner) for inner in self.loop(node.generators, scope)]
@@ -201,10 +254,10 @@ class Evaluator:
         first = loops[0]
         names = [part.id for part in ast.walk(first.target) if isinstance(part, ast.Name)]
         for item in self.functions.items(self.visit(first.iter, scope)):
-            self.spend(1)
+            self.budget.spend(2)
             values = self.functions.items(item) if isinstance(first.target, ast.Tuple) else [item]
             inner = ChainMap(dict(zip(names, values, strict=True)), scope)  # type: ignore[arg-type]
-            if all(_truth(self.visit(condition, inner)) for condition in first.ifs):
+            if all(self.test(condition, inner) for condition in first.ifs):
                 yield from self.loop(loops[1:], inner)
 
     def visit_Call(self, node: ast.Call, scope: Scope) -> Any:
@@ -214,9 +267,17 @@ class Evaluator:
 
     def make_node(self, node: ast.Call, scope: Scope, outputs: int) -> list[Tensor]:
         assert self.build
-        self.spend(100)
+        self.budget.spend(_COST_OF_A_NODE)
         named = {str(keyword.arg): self.visit(keyword.value, scope) for keyword in node.keywords}
-        return self.build(_callee(node), self.spread(node.args, scope), named, outputs)
+        inputs = self.spread(node.args, scope)
+        for operand in [*inputs, *named.values()]:
+            if isinstance(operand, Record):
+                raise TypeError(f"{_callee(node)} takes tensors and constants, not a step; name one of its captures")
+            if isinstance(operand, list):
+                self.budget.spend(weight(operand) // 4)
+        self.budget.spend(len(inputs) * 4)
+        self.keep([*inputs, *named.values()])
+        return self.build(_callee(node), inputs, named, outputs)
 
 
 def _callee(call: ast.Call) -> str:
@@ -224,6 +285,6 @@ def _callee(call: ast.Call) -> str:
     return call.func.id
 
 
-def _truth(value: Any) -> bool:
-    """An array is true where all of it is."""
-    return bool(value.all()) if isinstance(value, np.ndarray) else bool(value)
+def _truth(value: Any, comparison: ast.cmpop | None) -> bool:
+    """Arrays differ where any element does, so that `!=` is the opposite of `==`."""
+    return bool(value.any()) if isinstance(value, np.ndarray) and isinstance(comparison, ast.NotEq) else truth(value)

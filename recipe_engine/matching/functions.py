@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +16,18 @@ from recipe_engine.graph.evaluate import fixed_value, is_fixed
 from recipe_engine.graph.ir import Array, Model, Tensor
 from recipe_engine.graph.operands import schema_of
 from recipe_engine.graph.resize import scales_for
-from recipe_engine.matching.values import Unmet, limit_length, limit_size, show
+from recipe_engine.matching.values import Budget, Record, Unmet, limit_length, limit_size, show, truth
 from recipe_engine.targets.releases import Target
+
+_NOTHING = "a value is None: an operand is left out, or a length is unknown"
+_COST_OF_READING = 4
+NUMBER_TYPES = (
+    "bool",
+    "float16",
+    "float32",
+    "float64",
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+)
 
 
 class Functions:
@@ -23,7 +36,7 @@ class Functions:
         self.target = target
         numbers = self.array
         self.table: dict[str, Callable[..., Any]] = {
-            "is_constant": lambda x: x is not None and (not isinstance(x, Tensor) or is_fixed(x)),
+            "is_constant": _is_constant,
             "is_static": lambda x: _tensor(x).is_static,
             "is_input": lambda x: _tensor(x) in model.graph.inputs,
             "is_output": lambda x: _tensor(x) in model.graph.outputs,
@@ -38,7 +51,7 @@ class Functions:
             "depends_on": self.depends_on,
             "inputs": lambda: list(model.graph.inputs),
             "outputs": lambda: list(model.graph.outputs),
-            "count_ops": lambda op: sum(node.op == op for node in model.graph.all_nodes()),
+            "count_ops": self.count_ops,
             "target_is": lambda spec: target.satisfies(str(spec)),
             "has_op": lambda op: target.has_op(op) and schema_of(op, target.max_opset) is not None,
             "has_plugin": target.has_plugin,
@@ -46,33 +59,41 @@ class Functions:
             "unique": self.unique,
             "equal": self.equal,
             "close": self.close,
-            "len": lambda x: len(numbers(x) if isinstance(x, Tensor) else x),
-            "all": lambda x: all(map(bool, x)) if isinstance(x, list) else bool(np.all(numbers(x))),
-            "any": lambda x: any(map(bool, x)) if isinstance(x, list) else bool(np.any(numbers(x))),
-            "min": lambda *x: numbers(list(x)).min().item(),
-            "max": lambda *x: numbers(list(x)).max().item(),
-            "sum": lambda x: numbers(x).sum().item(),
+            "len": lambda x: len(x if isinstance(x, list | str | Record) else numbers(x)),
+            "all": lambda x: all(map(truth, x)) if isinstance(x, list) else bool(np.all(numbers(x))),
+            "any": lambda x: any(map(truth, x)) if isinstance(x, list) else bool(np.any(numbers(x))),
+            "min": lambda *x: self.extreme(np.min, x),
+            "max": lambda *x: self.extreme(np.max, x),
+            "sum": lambda x: numbers(x).sum().item() if numbers(x).size else 0,
             "product": lambda x: numbers(x).prod().item() if numbers(x).size else 1,
             "abs": lambda x: np.abs(numbers(x)),
             "sqrt": lambda x: np.sqrt(numbers(x)),
+            "exp": lambda x: np.exp(numbers(x)),
+            "log": lambda x: np.log(numbers(x)),
             "floor": lambda x: np.floor(numbers(x)),
+            "ceil": lambda x: np.ceil(numbers(x)),
             "int": lambda x: int(numbers(x).item()),
             "float": lambda x: float(numbers(x).item()),
             "list": self.items,
             "sorted": lambda x: sorted(self.items(x)),
             "range": _range,
             "zip": self.zip,
-            "index": lambda items, item: self.items(items).index(item),
+            "index": self.index,
             "array": lambda x, dtype=None: numbers(x) if dtype is None else numbers(x).astype(_number_type(dtype)),
             "arange": _arange,
-            "full": _full,
+            "full": self.full,
             "reshape": lambda x, shape: numbers(x).reshape(self.items(shape)),
             "transpose": lambda x, axes: numbers(x).transpose(self.items(axes)),
             "concat": self.concat,
             "repeat": self.repeat,
+            "tile": self.tile,
             "put": self.put,
             "resize_scales": lambda shape, sizes: scales_for(tuple(self.items(shape)), self.items(sizes)),
         }
+
+    @cached_property
+    def budget(self) -> Budget:
+        return Budget(self.model)
 
     def value(self, x: Any) -> Any:
         if isinstance(x, list) and any(isinstance(item, Tensor | list) for item in x):
@@ -81,16 +102,20 @@ class Functions:
 
     def array(self, x: Any) -> Array:
         if x is None:
-            raise Unmet("an operand is left out")
+            raise Unmet(_NOTHING)
         if isinstance(x, Tensor):
             value = fixed_value(x, self.model.opset)
             if value is None:
                 raise Unmet(f"{x} is not constant")
+            self.budget.spend(_COST_OF_READING * (100 if x.too_large_to_fold else 1) + value.size // 1024)
+            if value is not x.stored and value.base is not None:
+                self.budget.make(value)
             return value
-        if isinstance(x, list) and any(isinstance(item, Tensor | list) or item is None for item in x):
+        if isinstance(x, list) and any(isinstance(item, Tensor | list | np.ndarray) or item is None for item in x):
+            self.budget.spend(len(x))
             x = [self.array(item) for item in x]
             limit_size([sum(item.size for item in x)])
-        array = np.asarray(x)
+        array = np.asarray(None if isinstance(x, Record) else x)
         if array.dtype.kind not in "biuf":
             raise TypeError(f"{show(x)} is not made of numbers")
         return array
@@ -129,23 +154,48 @@ class Functions:
     def depends_on(self, x: Any, y: Any) -> bool:
         owner = x.producer.owner if _tensor(x).producer else self.model.graph
         nodes, outside = ancestry(owner, [x])
+        self.budget.spend(len(nodes))
         return _tensor(y) is x or y in outside or any(y in node.inputs for node in nodes)
+
+    def count_ops(self, op: str) -> int:
+        ops = [node.op for node in self.model.graph.all_nodes()]
+        self.budget.spend(len(ops))
+        return ops.count(op)
+
+    def extreme(self, pick: Callable[[Any], Any], arguments: tuple[Any, ...]) -> Any:
+        arrays = [array for array in map(self.array, arguments) if array.size]
+        if not arrays:
+            raise Unmet("there are no values")
+        return pick([pick(array) for array in arrays]).item()
+
+    def index(self, items: Any, wanted: Any) -> int:
+        for position, item in enumerate(self.items(items)):
+            if self.equal(item, wanted):
+                return position
+        raise Unmet(f"{show(wanted)} is not in {show(items)}")
 
     def items(self, x: Any) -> list[Any]:
         if isinstance(x, list):
             return x
         array = self.array(x)
         limit_length(array.size)
+        self.budget.spend(array.size // 4)
         return list(np.atleast_1d(array).tolist())
 
     def equal(self, a: Any, b: Any) -> bool:
         if a is b:
             return True
+        if isinstance(a, int | float) and isinstance(b, int | float):
+            return a == b
+        self.budget.spend(2)
         if any(x is None or isinstance(x, str) or (isinstance(x, Tensor) and not is_fixed(x)) for x in (a, b)):
             return isinstance(a, str) and isinstance(b, str) and a == b
         if isinstance(a, list) and isinstance(b, list):
             return len(a) == len(b) and all(map(self.equal, a, b))
-        return bool(np.array_equal(self.array(a), self.array(b)))
+        try:
+            return bool(np.array_equal(self.array(a), self.array(b)))
+        except Unmet:  # a list with an unknown length or a computed tensor in it
+            return False
 
     def close(self, a: Any, b: Any) -> bool:
         first, second = self.array(a), self.array(b)
@@ -163,19 +213,27 @@ class Functions:
         return items[0]
 
     def unique(self, items: Any) -> list[Any]:
-        return list({id(item) if isinstance(item, Tensor) else repr(item): item for item in self.items(items)}.values())
+        return list({_identity(item): item for item in self.items(items)}.values())
 
     def zip(self, *lists: Any) -> list[list[Any]]:
         return [list(row) for row in zip(*map(self.items, lists), strict=True)]
 
     def concat(self, items: Any, axis: int = 0) -> Array:
-        arrays = [self.array(item) for item in items]
+        arrays = [np.atleast_1d(self.array(item)) for item in self.items(items)]
         limit_size([sum(array.size for array in arrays)])
         return np.concatenate(arrays, axis)
 
     def repeat(self, x: Any, times: int) -> Array:
         limit_size([self.array(x).size, times])
-        return np.repeat(self.array(x), times)
+        return np.repeat(self.array(x), operator.index(times))
+
+    def tile(self, x: Any, times: Any) -> Array:
+        limit_size([self.array(x).size, *self.items(times)])
+        return np.tile(self.array(x), self.items(times))
+
+    def full(self, shape: Any, value: Any) -> Array:
+        limit_size(self.items(shape))
+        return np.full(self.items(shape), self.array(value))
 
     def put(self, x: Any, positions: Any, values: Any) -> Array:
         copy = self.array(x).copy()
@@ -183,19 +241,32 @@ class Functions:
         return copy
 
 
+def _is_constant(x: Any) -> bool:
+    if isinstance(x, list):
+        return all(map(_is_constant, x))
+    return x is not None and (not isinstance(x, Tensor) or is_fixed(x))
+
+
+def _identity(item: Any) -> Hashable:
+    if isinstance(item, list):
+        return tuple(map(_identity, item))
+    if isinstance(item, np.ndarray):
+        return item.shape, item.dtype.name, hashlib.sha256(item.tobytes()).digest()
+    return ("record", id(item)) if isinstance(item, Record) else item
+
+
 def _tensor(x: Any) -> Tensor:
     if x is None:
-        raise Unmet("an operand is left out")
+        raise Unmet(_NOTHING)
     if not isinstance(x, Tensor):
         raise TypeError(f"{show(x)} is not a tensor")
     return x
 
 
 def _number_type(name: Any) -> np.dtype[Any]:
-    kind = np.dtype(str(name))
-    if kind.kind not in "biuf":
-        raise TypeError(f"{name} is not a type of number")
-    return kind
+    if not isinstance(name, str) or name not in NUMBER_TYPES:
+        raise TypeError(f"{show(name)} is not one of {', '.join(NUMBER_TYPES)}")
+    return np.dtype(name)
 
 
 def _range(*bounds: int) -> list[int]:
@@ -207,8 +278,3 @@ def _range(*bounds: int) -> list[int]:
 def _arange(count: int) -> Array:
     limit_size([count])
     return np.arange(int(count))
-
-
-def _full(shape: list[int], value: float) -> Array:
-    limit_size(shape)
-    return np.full(shape, value + 0)

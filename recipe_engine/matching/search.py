@@ -19,6 +19,8 @@ from recipe_engine.matching.matcher import Matcher, Miss, State
 from recipe_engine.matching.values import Record, Unmet, show
 
 MOST_MISSES = 5
+_COST_OF_A_SEARCH = 20
+_COST_OF_A_STEP = 4
 
 
 @dataclass
@@ -39,13 +41,18 @@ def find(search: Search, view: View, evaluator: Evaluator, scope: Scope, given: 
     found = Found()
     scope = ChainMap(given, scope)  # type: ignore[arg-type]
     matchers = [Matcher(view, variant.pattern, search.through, given) for variant in search.variants]
+    place = search.variants[0].pattern.root.location
+    evaluator.budget.spend(_COST_OF_A_SEARCH * len(matchers), place)
     for root in _roots(search, view, evaluator, scope):
         misses = []
         for variant, matcher in zip(search.variants, matchers, strict=True):
             if root.op not in variant.pattern.root.ops:
                 continue
             fits = (_accept(search, variant, matcher, state, evaluator, scope) for state in matcher.fit(root))
-            if match := next(filter(None, fits), None):
+            before = matcher.steps
+            match = next(filter(None, fits), None)
+            evaluator.budget.spend(_COST_OF_A_STEP * (1 + matcher.steps - before), place)
+            if match:
                 found.matches.append(match)
                 break
             misses += [matcher.miss] if matcher.miss else []
@@ -71,6 +78,7 @@ def _roots(search: Search, view: View, evaluator: Evaluator, scope: Scope) -> li
         if bound is not None and roots:
             starts = _vertices(evaluator.evaluate(bound, scope), bound)
             region = view.region(starts, upstream=upstream, within=search.within)
+            evaluator.budget.spend(len(region), bound.location)
             roots = [node for node in roots if node in region]
     return roots
 

@@ -9,10 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from recipe_engine.errors import InputError, Location
 from recipe_engine.graph.evaluate import LARGEST_VALUE
-from recipe_engine.graph.ir import Node, Tensor
+from recipe_engine.graph.ir import Model, Node, Tensor
 
 LONGEST_LIST = 1_000_000
+MOST_OPERATIONS = 2_000_000  # in one conversion; 1,024 elements of an array count as one
+OPERATIONS_FOR_EACH_NODE = 1000
+MOST_BYTES = 2**30  # of the arrays that one expression makes, and of those that all of them keep
+_COPIES_OF_THE_WEIGHTS = 4
 
 
 class Unmet(Exception):
@@ -35,8 +40,44 @@ class Record:
         return self.count
 
 
+class Budget:
+    """What a recipe's searches, expressions and rewrites may cost. A larger model brings a larger one."""
+
+    def __init__(self, model: Model) -> None:
+        nodes = list(model.graph.all_nodes())
+        constants = {tensor for node in nodes for tensor in node.inputs if tensor.is_constant}
+        weights = sum(tensor.size * (tensor.dtype.itemsize if tensor.dtype else 1) for tensor in constants)
+        self.most_operations = MOST_OPERATIONS + OPERATIONS_FOR_EACH_NODE * len(nodes) + weights // 64
+        self.most_bytes = MOST_BYTES + _COPIES_OF_THE_WEIGHTS * weights
+        self.operations = 0
+        self.kept_bytes = 0
+        self.made_bytes = 0  # by the expression at hand
+
+    def spend(self, operations: int, place: Location | None = None) -> None:
+        self.operations += operations
+        if self.operations > self.most_operations:
+            message = f"the recipe costs too much: more than {self.most_operations:,} operations on this model"
+            advice = "narrow its searches, shorten its lists, and let no rewrite keep matching its own result"
+            raise InputError(message, location=place, help=advice)
+
+    def make(self, array: np.ndarray[Any, Any]) -> None:
+        self.spend(array.size // 1024)
+        self.made_bytes += array.nbytes
+        if self.kept_bytes + self.made_bytes > self.most_bytes:
+            raise TooCostly(f"the arrays take more than {self.most_bytes:,} bytes")
+
+
+def truth(value: Any) -> bool:
+    """An array is true where all of it is."""
+    return bool(value.all()) if isinstance(value, np.ndarray) else bool(value)
+
+
+def holds_array(value: Any) -> bool:
+    return any(map(holds_array, value)) if isinstance(value, list) else isinstance(value, np.ndarray)
+
+
 def limit_size(shape: Sequence[int]) -> None:
-    if math.prod(int(size) for size in shape) > LARGEST_VALUE:
+    if math.prod(max(int(size), 1) for size in shape) > LARGEST_VALUE:
         raise TooCostly(f"an array would have more than {LARGEST_VALUE:,} elements")
 
 
@@ -68,7 +109,7 @@ def show(value: Any) -> str:
         return show(value.tolist()) if value.size <= 8 else f"an array {list(value.shape)}"
     if isinstance(value, list | tuple):
         more = [f"... {len(value)} in all"] if len(value) > 6 else []
-        return f"[{', '.join([*map(show, value[:6]), *more])}]"
+        return f"[{', '.join([*map(show, value[:6]), *more])[:400]}]"
     if isinstance(value, Record):
         return f"{value.count} matches"
     return f"{value:.6g}" if isinstance(value, float) else repr(value)[:80]

@@ -89,7 +89,12 @@ class Interpreter:
 
     def run_step(self, step: Step, found: Found) -> None:
         if step.included:
+            if not self.conversion.target.satisfies(step.included.targets or "*"):
+                message = f"the included recipe {step.title} is only for the targets {step.included.targets}"
+                raise self.refusal(step, message)
+            bound = dict(self.scope)
             self.run(step.included.steps)
+            self.scope.update(bound)  # so that a new name in a library breaks no recipe that includes it
         elif step.verb:
             arguments = {name: self.value(expression, self.scope, step) for name, expression in step.arguments.items()}
             use(self.conversion, step.verb, arguments)
@@ -145,6 +150,7 @@ class Interpreter:
         return True
 
     def put_in_order(self, step: Step) -> None:
+        self.functions.budget.spend(50 + 4 * len(self.model.graph.nodes), step.location)
         try:
             tidy(self.model)
         except InputError as error:
@@ -153,7 +159,7 @@ class Interpreter:
 
     def record(self, step: Step, matches: list[Match]) -> None:
         if step.defines_globals:
-            self.scope.update(matches[0].captures if matches else {})
+            self.scope.update(matches[0].captures if matches else dict.fromkeys(step.let))
         elif step.id:
             is_single = not step.for_each and not step.repeat and (not step.search or step.search.expect.most == 1)
             columns = {name: [match.captures.get(name) for match in matches] for name in step.captures}
