@@ -21,7 +21,7 @@ steps:
       logits = Concat(*heads, axis=1)
       scores = Sigmoid(upstream(logits, within=4))
       passed = GatherND(scores, upstream(NonZero(Greater(scores, threshold))))
-      _, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)), largest=1)
+      ranked, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)), largest=1)
     where: is_constant(top_k)
     through: [Reshape, Cast, Squeeze, Unsqueeze]
     expect: 1+
@@ -56,8 +56,11 @@ steps:
     help: Boxes must be suppressed class by class, as torchvision's batched_nms does.
     match: |
       boxes = Concat(axis=0)
-      NonMaxSuppression(Add(boxes, Mul(upstream(Concat(axis=0), within=1), Add(ReduceMax(boxes), 1))), _, cap, iou, None)
-    where: scalar(cap) >= 2**31 - 1
+      shifted = Add(boxes, Mul(Concat(axis=0), Add(ReduceMax(boxes), 1)))
+      NonMaxSuppression(shifted, Concat(*ranked), cap, iou, None, center_point_box=0)
+    where:
+      - scalar(cap) >= 2**31 - 1
+      - all([scores in level.ranked for scores in ranked])
     through: [Reshape, Cast, Squeeze, Unsqueeze, Slice]
     inside: any_graph
     expect: 1+

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import pytest
 
+import recipe_engine
 from recipe_engine.cli.main import main
 from tools.models import packing
 
 from .support import MODELS
+from .support.detectors import SHAPES
 
 os.environ["RECIPE_DEBUG"] = "1"  # a fault must fail its test, and not pass for a polite error
 
@@ -48,3 +50,15 @@ def export(tmp_path_factory):
         return path
 
     return unpack
+
+
+@pytest.fixture
+def convert(export, tmp_path):
+    """Convert an export, named or by path, with no build and no verification unless asked."""
+
+    def run(model, recipe=None, **settings):
+        path = export(model) if isinstance(model, str) else model
+        defaults = {"target": "8.5", "build": False, "verify": False, "input_shape": SHAPES.get(path.stem)}
+        return recipe_engine.apply(recipe, path, **{"output": tmp_path / "result.onnx", **defaults, **settings})
+
+    return run

@@ -45,7 +45,7 @@ def _replace_input(
         if (dtype.name, layout) == (feed.dtype, feed.layout):
             return
         raise ConversionError(
-            f'the graph computes on the uint8 input "{old.name}" before it casts it, and floats would give other results',
+            f'the graph computes on the uint8 input "{old.name}" before it casts it, which floats cannot mimic',
             help="export the model with a float input, or with the Cast first",
         )
     order = [feed.layout.index(axis) for axis in layout] if layout and feed.layout else list(range(len(old.shape)))

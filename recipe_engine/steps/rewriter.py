@@ -71,13 +71,12 @@ def _build(ops: Builder, op: str, inputs: list[Any], named: dict[str, Any], outp
     return ops.plugin(op, tensors, attrs, [(None, None)] * outputs)
 
 
-def _fitted(model: Model, functions: Functions, old: Tensor, new: Any, assignment: Assignment) -> Tensor:
+def _fitted(model: Model, functions: Functions, old: Tensor, value: Any, assignment: Assignment) -> Tensor:
     """The new value, which must be a drop-in for the old."""
-    if not isinstance(new, Tensor):
-        try:
-            new = model.constant(functions.array(new), old.dtype)
-        except TypeError as error:
-            raise _fault(assignment, str(error)) from None
+    try:
+        new = value if isinstance(value, Tensor) else model.constant(functions.array(value), old.dtype)
+    except TypeError as error:
+        raise _fault(assignment, str(error)) from None
     if old.dtype is not None and new.dtype is not None and old.dtype != new.dtype:
         raise _fault(assignment, f"it gives {new.dtype} in place of {old.dtype}")
     if old.is_static and new.is_static and old.shape != new.shape:

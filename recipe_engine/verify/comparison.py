@@ -129,12 +129,12 @@ class Comparison:
 
     def _refuse_what_an_engine_hides(self) -> None:
         judge = self.judge
-        if judge and self.is_engine and not self.source_is_converted:
-            if not (judge.has_own_rules and judge.cut["source_suppresses"]):
-                raise VerificationError(
-                    "this engine suppresses by other rules than the source, so their detections differ on purpose",
-                    help="compare it with the converted model: `recipe verify MODEL.trt.onnx MODEL.engine`",
-                )
+        departs = judge and not (judge.has_own_rules and judge.cut["source_suppresses"])
+        if departs and self.is_engine and not self.source_is_converted:
+            raise VerificationError(
+                "this engine suppresses by other rules than the source, so their detections differ on purpose",
+                help="compare it with the converted model: `recipe verify MODEL.trt.onnx MODEL.engine`",
+            )
 
     def run_samples(self, pictures: Sequence[Path]) -> None:
         if pictures and not any(feed.layout for feed in self.info.inputs):

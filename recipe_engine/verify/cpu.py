@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import onnx
@@ -28,6 +29,18 @@ class CannotRun(VerificationError):
     """onnxruntime refused the model or its input."""
 
 
+@contextmanager
+def exposing(model: onnx.ModelProto, names: Sequence[str]) -> Iterator[onnx.ModelProto]:
+    """The model with these tensors as further outputs. A copy would double its weights in memory."""
+    outputs, declared = model.graph.output, len(model.graph.output)
+    known = {output.name for output in outputs}
+    outputs.extend(onnx.ValueInfoProto(name=name) for name in dict.fromkeys(names) if name not in known)
+    try:
+        yield model
+    finally:
+        del outputs[declared:]
+
+
 class Session:
     """A model of standard ops. `watch` names inner tensors to return beside the outputs."""
 
@@ -36,16 +49,11 @@ class Session:
         options.log_severity_level = 4
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        outputs, declared = model.graph.output, len(model.graph.output)
-        known = {output.name for output in outputs}
-        outputs.extend(onnx.ValueInfoProto(name=name) for name in dict.fromkeys(watch) if name not in known)
         try:
-            with serialised(model) as data:
+            with exposing(model, watch), serialised(model) as data:
                 self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no base
             raise CannotRun(f"onnxruntime cannot load it: {_first_line(error)}") from None
-        finally:
-            del outputs[declared:]
         self.can_loop = any(attribute.HasField("g") for node in model.graph.node for attribute in node.attribute)
         self.megabytes = weight_bytes(model) / 2**20
 
@@ -93,11 +101,10 @@ class CpuModel:
         if not any(node.op_type in REFERENCES for node in model.graph.node):
             self.whole = Session(model, watch)
             return
-        self.model = import_model(model)
-        graph = self.model.graph
-        watched = [tensor for node in graph.nodes for tensor in node.outputs if tensor.name in watch]
-        self.results = list(dict.fromkeys([*graph.outputs, *watched]))
-        self.plugins = [node for node in graph.nodes if node.op in REFERENCES]
+        with exposing(model, watch):
+            self.model = import_model(model)
+        self.results = self.model.graph.outputs
+        self.plugins = [node for node in self.model.graph.nodes if node.op in REFERENCES]
         self.stages: dict[Node | None, tuple[Session, list[Tensor]]] = {}
 
     def __enter__(self) -> CpuModel:

@@ -72,9 +72,10 @@ def groups_of(columns: Array, rules: Detection) -> Array:
 
 def _within_class_caps(boxes: Array, columns: Array, rules: Detection) -> Iterator[int]:
     counts: Counter[int] = Counter()
-    for index in survivors(boxes, groups_of(columns, rules), rules.iou_threshold):
-        counts[columns[index]] += 1
-        if counts[columns[index]] <= (rules.max_per_class or len(columns)):
+    groups, group_count = groups_of(columns, rules), 1 if rules.class_agnostic else rules.num_classes
+    for index in survivors(boxes, groups, rules.iou_threshold):
+        counts[groups[index]] += 1
+        if counts[groups[index]] <= (rules.max_per_class or len(columns)):
             yield index
-        elif len(counts) == rules.num_classes and min(counts.values()) >= (rules.max_per_class or 0):
+        elif len(counts) == group_count and min(counts.values()) >= (rules.max_per_class or 0):
             return

@@ -35,7 +35,7 @@ def built_in_picture(seed: int) -> Picture:
         x, y, side = random.integers(0, width - 60), random.integers(0, height - 60), random.integers(30, 180)
         shape = draw.ellipse if index % 2 else draw.rectangle
         shape((int(x), int(y), int(x + side), int(y + side)), fill=tuple(random.integers(0, 256, 3).tolist()))
-    return np.clip(np.asarray(image) + random.normal(0, 4, (height, width, 3)), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(np.asarray(image) + random.normal(0, 4, (height, width, 3)), 0, 255), np.uint8)
 
 
 def fill(feeds: Sequence[Feed], batched: Sequence[bool], samples: Sequence[Sample]) -> dict[str, Array]:
@@ -53,6 +53,7 @@ def _one(feed: Feed, shape: list[int], sample: Sample) -> Array:
         return to_input(sample.picture, feed).reshape(shape)
     random = np.random.default_rng([sample.seed, zlib.crc32(feed.name.encode())])
     kind = np.dtype(feed.dtype).kind
+    values: Array
     if kind == "f":
         values = random.random(shape) if sample.is_tame else random.normal(0, 3, shape)
     elif kind == "b" or sample.is_tame:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from recipe_engine.errors import VerificationError
-from recipe_engine.metadata import Detection
 from recipe_engine.verify.detections import Detections
 from recipe_engine.verify.greedy import Array
 from recipe_engine.verify.twins import FP16, find_twins
@@ -24,9 +23,9 @@ def outputs_by_image(outputs: Sequence[Array], batch: int) -> list[list[Array]]:
     return [[values[image] for values in outputs if values.shape[:1] == (batch,)] for image in range(batch)]
 
 
-def read_source(outputs: Sequence[Array], rules: Detection, like: Detections, size: Array) -> Detections:
+def read_source(outputs: Sequence[Array], like: Detections, size: Array) -> Detections:
     """Of the readings that the outputs' shapes and values allow, the one that is most like `like`."""
-    readings = list(_readings(outputs, rules))
+    readings = list(_readings(outputs))
     if not readings:
         raise VerificationError(
             "the source's outputs do not hold boxes, falling scores and classes, so there is nothing to compare with",
@@ -35,10 +34,10 @@ def read_source(outputs: Sequence[Array], rules: Detection, like: Detections, si
     return max(readings, key=lambda reading: (find_twins(reading, like, size, FP16)[0].sum(), len(reading)))
 
 
-def _readings(outputs: Sequence[Array], rules: Detection) -> Iterator[Detections]:
+def _readings(outputs: Sequence[Array]) -> Iterator[Detections]:
     tables = [values.reshape(-1, 4) for values in outputs if values.ndim > 1 and values.shape[-1] == 4]
     lists = [values.ravel() for values in outputs if values.ndim < 2 or (values.ndim == 2 and len(values) == 1)]
-    for boxes in (table for table in tables if len(table) <= rules.max_detections):
+    for boxes in tables:
         columns = [values for values in lists if len(values) == len(boxes)]
         counts = [int(values[0]) for values in lists if len(values) == 1 != len(boxes)]
         for scores, classes in itertools.permutations(columns, 2):

@@ -13,7 +13,7 @@ from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.metadata import DETECTOR_OUTPUTS
 from recipe_engine.steps.pin_input import set_input_shapes
-from recipe_engine.verify.cpu import CannotRun, CpuModel
+from recipe_engine.verify.cpu import CannotRun, CpuModel, exposing
 from recipe_engine.verify.detections import read_detections
 from recipe_engine.verify.greedy import Array
 from recipe_engine.verify.judge import Judge
@@ -24,11 +24,10 @@ from recipe_engine.verify.source_outputs import outputs_by_image
 class Tail:
     """The part of a model after its heads. It may still ask the input for its shape."""
 
-    def __init__(self, model: Model, heads: list[Tensor], watch: Sequence[str] = ()) -> None:
+    def __init__(self, model: Model, heads: list[Tensor]) -> None:
         self.heads, self.inputs = heads, model.graph.inputs
         self.names = [tensor.name for tensor in model.graph.outputs]
-        inner = [name for name in watch if name not in {head.name for head in heads}]
-        self.cpu = CpuModel(export_region(model, [*heads, *self.inputs], model.graph.outputs), inner)
+        self.cpu = CpuModel(export_region(model, [*heads, *self.inputs], model.graph.outputs))
 
     def run(self, heads: Sequence[Array]) -> dict[str, Array]:
         batch = len(heads[1])
@@ -55,9 +54,12 @@ def source_tail(source: onnx.ModelProto, judge: Judge) -> Tail | None:
 
 
 def result_tail(converted: onnx.ModelProto, judge: Judge) -> Tail | None:
-    model, names = import_model(converted), judge.cut["tensors"]
+    names = judge.cut["tensors"]
+    with exposing(converted, list(names.values())):
+        model = import_model(converted)
     heads = _named(model, [names["raw_boxes"], names["raw_scores"]])
-    return Tail(model, heads, [names["boxes"], names["keys"]]) if len(heads) == 2 else None
+    model.graph.outputs = [tensor for tensor in model.graph.outputs if tensor not in heads]
+    return Tail(model, heads) if len(heads) == 2 else None
 
 
 def drive_tails(source: onnx.ModelProto, converted: onnx.ModelProto, judge: Judge, batch: int, own_batch: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,22 +90,41 @@ def pair_up(expected: Detections, found: Detections, rules: Detection, size: Arr
         if not more_missing.any() and not more_extra.any():
             break
         tied_missing, tied_extra = tied_missing | more_missing, tied_extra | more_extra
+    tied_missing, tied_extra = (
+        tied_missing | _is_crowded_out(missing, found, extra.only(tied_extra), rules),
+        tied_extra | _is_crowded_out(extra, expected, missing.only(tied_missing), rules),
+    )
     return Pairing(int(in_expected.sum()), missing.only(~tied_missing), extra.only(~tied_extra))
 
 
 def _rivalry(first: Detections, second: Detections, rules: Detection) -> Array:
-    return overlaps(first.boxes, second.boxes) * (rules.class_agnostic | (first.classes[:, None] == second.classes))
+    compete = rules.class_agnostic | (first.classes[:, None] == second.classes)
+    return np.where(compete, overlaps(first.boxes, second.boxes), 0)
+
+
+def _full_caps(strays: Detections, other: Detections, rules: Detection) -> Iterator[tuple[Array, Array]]:
+    """For each cap that the other set has reached: the strays that it applies to, and the scores that fill it."""
+    if len(other) >= rules.max_detections:
+        yield np.ones(len(strays), bool), other.scores
+    for number in np.unique(strays.classes) if rules.max_per_class else ():
+        rivals = other.scores[rules.class_agnostic | (other.classes == number)]
+        if len(rivals) >= (rules.max_per_class or 0):
+            yield strays.classes == number, rivals
+
+
+def _is_crowded_out(strays: Detections, other: Detections, let_in: Detections, rules: Detection) -> Array:
+    """Each box that a tie let into the other set pushes one over its cap."""
+    out = np.zeros(len(strays), bool)
+    for subject, scores in _full_caps(strays, other, rules):
+        out[np.flatnonzero(subject & (strays.scores <= scores.min()))[: len(let_in)]] = True
+    return out
 
 
 def _is_tied(strays: Detections, other: Detections, rules: Detection, tolerance: Tolerance) -> Array:
     """Whether rounding at a threshold or a cap can explain that the other set lacks each of these."""
-    tied: Array = strays.scores <= rules.score_threshold + tolerance.score
-    if len(other) >= rules.max_detections:
-        tied |= strays.scores <= other.scores.min() + tolerance.score
-    for number in np.unique(strays.classes) if rules.max_per_class else ():
-        rivals = other.scores[other.classes == number]
-        if len(rivals) >= (rules.max_per_class or 0):
-            tied |= (strays.classes == number) & (strays.scores <= rivals.min() + tolerance.score)
+    tied: Array = np.abs(strays.scores - rules.score_threshold) <= tolerance.score
+    for subject, scores in _full_caps(strays, other, rules):
+        tied |= subject & (np.abs(strays.scores - scores.min()) <= tolerance.score)
     at_threshold = np.abs(_rivalry(strays, other, rules) - rules.iou_threshold) <= tolerance.iou_tie
     tied |= (at_threshold & (other.scores > strays.scores[:, None]) & (rules.iou_threshold > tolerance.iou_tie)).any(1)
     return tied

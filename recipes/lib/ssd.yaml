@@ -9,50 +9,53 @@ steps:
   - include: lib/prepare
 
   - id: nms
-    help: Exports with use_combined_nms or use_class_agnostic_nms are not covered.
+    help: Exports with use_combined_nms are not covered; export without it.
     any_of:
-      - match: NonMaxSuppression(boxes, Slice(Slice(scores, [0, 0, 1]), start), cap, iou, threshold, center_point_box=0)
-        let:
-          column: value(start)[-1]
-      - match: NonMaxSuppression(boxes, Slice(scores, [0, 0, 1]), cap, iou, threshold, center_point_box=0)
+      - match: |  # one class of several, after the background is dropped
+          NonMaxSuppression(Transpose(corners), Slice(Slice(scores, [0, 0, 1]), start), cap, iou, threshold)
+        let: {column: "value(start)[-1]"}
+      - match: NonMaxSuppression(Transpose(corners), Slice(scores, [0, 0, 1]), cap, iou, threshold)
         where: shape(scores)[2] == 2
-        let:
-          column: 0
+        let: {column: 0}
+      - match: NonMaxSuppression(Transpose(corners), ReduceMax(Slice(scores, [0, 0, 1])), cap, iou, threshold)
+        let: {column: null}  # use_class_agnostic_nms
     where: rank(scores) == 3
     through: [Reshape]
     expect: 1+
-
+  - match: NonMaxSuppression(center_point_box=1)
+    expect: 0
+    help: The API's NMS takes corners.
   - let:
-      scores: same(nms.scores)
-      classes: shape(scores)[2] - 1
+      class_scores: same(nms.scores)
+      is_agnostic: nms.column == [None]
   - require:
-      - sorted(nms.column) == range(classes)
-      - count_ops("NonMaxSuppression") == classes
+      - len(nms) == count_ops("NonMaxSuppression")
+      - is_agnostic or sorted(nms.column) == range(shape(class_scores)[2] - 1)
     help: Every class but the background needs exactly one NMS.
 
   - id: converter
-    match: scores = (Sigmoid | Softmax)(logits)
-    upstream_of: scores
-    within: 1
+    match: scores = Sigmoid(logits) | Softmax(logits, axis=2 | -1)
+    where: scores == class_scores
     expect: 0-1
-
-  - id: logits
-    match: heads = Concat(axis=1)
-    where: shape(heads) == shape(scores)
-    upstream_of: converter.logits or scores
+  - id: heads
+    match: logits = Concat(axis=1)
+    where: shape(logits) == shape(class_scores)
+    upstream_of: converter.logits or class_scores
     within: 2
 
-  - id: decoded
+  # Exports fold the anchors and the coder's scales in different ways, but always into constant factors.
+  - id: decode
     help: Only the Faster R-CNN box coder is covered.
     match: |
-      encodings = Concat(*levels, axis=1)
+      encodings = Concat(axis=1)
       ty, tx, th, tw = Split(Transpose(encodings))
-      corners = Concat(upstream(Exp(upstream(th))), upstream(tx), upstream(ty), upstream(tw), axis=0)
-      boxes = Transpose(corners)
-    where: size(boxes) == size(encodings)
+      y = Add(Mul(Mul(ty, y_scale) | ty, y_step), y_centre)
+      x = Add(Mul(Mul(tx, x_scale) | tx, x_step), x_centre)
+      half_h = Mul(Mul(Exp(Mul(th, h_scale) | th), height), 0.5)
+      half_w = Mul(Mul(Exp(Mul(tw, w_scale) | tw), width), 0.5)
+      corners = Concat(Sub(y, half_h), Sub(x, half_w), Add(y, half_h), Add(x, half_w), axis=0)
+    where: corners == same(nms.corners) and size(corners) == size(encodings)
     through: [Reshape]
-    upstream_of: nms.boxes
-    within: 2
 
   - id: clip
     help: The boxes must be clipped after NMS, and the empty ones dropped, as the API's exporter does.
@@ -66,47 +69,67 @@ steps:
     through: [Cast, Squeeze, Reshape]
     downstream_of: nms
 
-  - id: frame
-    match: |
-      y0, x0, y1, x1 = Split()
-      Concat(Mul(y0, down) | y0, Mul(x0, across) | x0, Mul(y1, down) | y1, Mul(x1, across) | x1)
-    downstream_of: clip
-    expect: 0-1
-
   - id: total
-    match: Range(0, Min(most, upstream(Shape())) | Min(most, upstream(Shape()), upstream(Shape())))
-    where: is_constant(most)
+    help: After the clip, the boxes may only be rescaled to the window, cut to a total and padded.
+    any_of:
+      - |
+        y0, x0, y1, x1 = Split(Sub(Gather(Gather(clipped)), 0) | Gather(Gather(clipped)))
+        boxes = Concat(Mul(y0, down) | y0, Mul(x0, across) | x0, Mul(y1, down) | y1, Mul(x1, across) | x1)
+        padded = Pad(Slice(Gather(Gather(boxes, Range(0, Min(most, _))))))
+      - |
+        padded = Pad(Slice(Gather(Gather(Gather(Gather(clipped)), Range(0, Min(most, _))))))
+    where: clipped == clip.clipped and is_constant(most)
     through: [Cast]
-    downstream_of: clip
 
   - id: numbering
-    match: labels = Add(upstream(Pad(), within=3), first)
-    where: [is_output(labels), is_constant(first)]
-    downstream_of: total
-    expect: 0-1
+    help: The export must have its detection_classes output.
+    match: Add(upstream(Pad(), within=3), first)
+    where: is_constant(first) and dtype(first) == "float32"
+    downstream_of: clip
 
-  - id: shaped
+  - let:
+      window: "[0, 0, scalar(clip.bottom), scalar(clip.right)]"
+      scale: "[scalar(total.down or 1), scalar(total.across or 1)] * 2"
+  - when: not close(array(window) * scale, [0, 0, 1, 1])
+    require: params.box_units != "pixels"
+    help: Export with change_coordinate_frame left on, or leave box_units unset.
+    note: as in the source, boxes are fractions of the padded picture, not of the input
+
+  # The same decode on [N, 2] pairs, in a fraction of the kernels.
+  - id: pairs
+    for_each:
+      ys: [decode.y_step * (decode.y_scale or 1), decode.y_centre, decode.h_scale or 1, decode.height / 2]
+      xs: [decode.x_step * (decode.x_scale or 1), decode.x_centre, decode.w_scale or 1, decode.width / 2]
+    let:
+      constant: concat([reshape(ys, [1, -1, 1]), reshape(xs, [1, -1, 1])], 2)
+  - id: boxes
     rewrite: |
-      boxes = Reshape(decoded.boxes, [*shape(scores)[:2], 4])
+      step, centre, growth, half_size = pairs.constant
+      encodings = Reshape(decode.encodings, [*shape(class_scores)[:2], 4])
+      middle = Add(Mul(Slice(encodings, [0], [2], [2]), step), centre)
+      half = Mul(Exp(Mul(Slice(encodings, [2], [4], [2]), growth)), half_size)
+      corners = Concat(Sub(middle, half), Add(middle, half), axis=2)
 
   - use: describe
     with: {scale: 1}
   - use: detect
     with:
-      raw_boxes: decoded.encodings
-      raw_scores: logits.heads
-      boxes: shaped.boxes
-      scores: converter.logits or scores
-      activation: '"none" if not converter else "sigmoid" if op(converter.scores) == "Sigmoid" else "softmax"'
+      raw_boxes: decode.encodings
+      raw_scores: heads.logits
+      boxes: boxes.corners
+      scores: converter.logits or class_scores
+      activation: '"none" if not converter else "sigmoid" if op(class_scores) == "Sigmoid" else "softmax"'
       background: true
-      first_class: numbering.first or 0
+      first_class: numbering.first
+      best_class_only: is_agnostic
+      class_agnostic: is_agnostic
       score_threshold: max(0, same(scalar(nms.threshold)))  # the API drops negative scores with its padding
       iou_threshold: same(scalar(nms.iou))
       max_per_class: same(scalar(nms.cap))
       max_detections: total.most
-      clip_after: "[0, 0, scalar(clip.bottom), scalar(clip.right)]"
+      clip_after: window
       drop_empty: true
-      box_scale: "[scalar(frame.down or 1), scalar(frame.across or 1)] * 2"
+      box_scale: scale
       box_order: yxyx
       box_units: normalized
   - include: generic

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from recipe_engine.graph.builder import Builder
-from recipe_engine.graph.ir import Model, Node, Tensor
+from recipe_engine.graph.edit import copy_nodes, reads
+from recipe_engine.graph.ir import Graph, Model, Node, Tensor, absent
 from recipe_engine.graph.operands import Operands, read_operands
 
 Rule = Callable[["Lifter", Node, Operands], Sequence[Tensor]]
@@ -17,6 +18,26 @@ Rule = Callable[["Lifter", Node, Operands], Sequence[Tensor]]
 
 class Unliftable(Exception):
     """This node cannot be shown to keep the images apart."""
+
+
+def once_for_each_image(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    """The rule for any op, at a fixed batch: a copy of the node for each image."""
+    assert isinstance(lifter.batch, int)
+    ops, copies = lifter.ops, []
+    for image in range(lifter.batch):
+        own = {
+            tensor: ops.reshape(ops.part(lifter.wide[tensor], 0, image, image + 1), *tensor.dims)
+            for tensor in reads(node)
+            if tensor in lifter.wide
+        }
+        (copy,) = copy_nodes(lifter.model, Graph("image", [node]), lifter.model.graph, own)
+        for old, new in zip(node.outputs, copy.outputs, strict=True):
+            new.shape = old.shape
+        copies.append(copy.outputs)
+    return [
+        ops.Concat(*(ops.reshape(part, 1, *per_image(part)) for part in parts), axis=0) if parts[0].name else parts[0]
+        for parts in zip(*copies, strict=True)
+    ]
 
 
 def per_image(tensor: Tensor) -> tuple[int, ...]:
@@ -30,6 +51,7 @@ class Lifter:
         self.batch = batch
         self.ops = Builder(model, "batch")
         self.wide = {tensor: model.tensor(tensor.name, tensor.dtype, (batch, *per_image(tensor))) for tensor in inputs}
+        self.inputs = inputs
         self.first_input = self.wide[inputs[0]]
         self.taken_over: set[Tensor] = set()
 
@@ -46,7 +68,7 @@ class Lifter:
             return tensor
         if tensor not in self.taken_over:
             twin = self.wide[tensor]
-            if tensor.producer is not None:  # a twin may serve several tensors
+            if tensor not in self.inputs:  # a twin may serve several tensors
                 self.wide[tensor] = self.model.tensor(tensor.name, twin.dtype, twin.shape)
                 self.ops.node("Identity", [twin], [self.wide[tensor]], {})
             twin = self.wide[tensor]
@@ -81,10 +103,11 @@ class Lifter:
         copies.shape = (self.batch, *sizes)
         return copies
 
-    def with_batch(self, sizes: Sequence[int]) -> Any:
+    def with_batch(self, sizes: Sequence[int], rows: int = 1) -> Any:
         if isinstance(self.batch, int):
-            return np.array([self.batch, *sizes], np.int64)
-        return self.ops.Concat(self.batch_length, np.array(sizes, np.int64), axis=0)
+            return np.array([self.batch * rows, *sizes], np.int64)
+        lead = self.batch_length if rows == 1 else self.ops.Mul(self.batch_length, rows)
+        return self.ops.Concat(lead, np.array(sizes, np.int64), axis=0) if sizes else lead
 
     @cached_property
     def batch_length(self) -> Tensor:
@@ -100,13 +123,15 @@ class Lifter:
         count = self.ops.Gather(self.batch_length, 0, axis=0)
         return self.ops.Range(np.int64(0), count, np.int64(1))
 
-    def clone(self, node: Node, inputs: Sequence[Tensor], sizes: Callable[[Tensor], Sequence[int]]) -> list[Tensor]:
+    def clone(
+        self, node: Node, inputs: Sequence[Tensor], sizes: Callable[[Tensor], Sequence[int]], **changes: Any
+    ) -> list[Tensor]:
         """The same node on other inputs. `sizes` gives each result's shape after its first axis."""
         results = [
-            self.model.tensor(tensor.name, tensor.dtype, (None, *sizes(tensor))) if tensor.name else tensor
+            self.model.tensor(tensor.name, tensor.dtype, (None, *sizes(tensor))) if tensor.name else absent()
             for tensor in node.outputs
         ]
-        self.ops.node(node.op, inputs, results, node.attrs, node.domain)
+        self.ops.node(node.op, inputs, results, {**node.attrs, **changes}, node.domain)
         return results
 
     def constant(self, node: Node, operands: Operands, name: str, default: Any = None) -> Any:

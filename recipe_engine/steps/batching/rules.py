@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import string
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,17 +15,18 @@ from recipe_engine.graph.resize import full_rank_operands
 from recipe_engine.steps.batching.lifter import Lifter, Rule, Unliftable
 
 _ELEMENTWISE = """
-    Abs Acos Acosh Add And Asin Asinh Atan Atanh Cast Ceil Celu Clip Cos Cosh Div Elu Equal Erf Exp Floor Gelu Greater
+    Abs Acos Acosh Add And Asin Asinh Atan Atanh Cast Ceil Celu Cos Cosh Div Elu Equal Erf Exp Floor Gelu Greater
     GreaterOrEqual HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul
-    Neg Not Or Pow PRelu Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Sub Sum Swish
+    Neg Not Or Pow Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Sub Sum Swish
     Tan Tanh ThresholdedRelu Where Xor
 """
 _ROW_BY_ROW = """
-    AveragePool BatchNormalization Conv ConvTranspose DepthToSpace DequantizeLinear Dropout GlobalAveragePool
-    GlobalLpPool GlobalMaxPool GroupNormalization InstanceNormalization LpPool LRN MaxPool QuantizeLinear SpaceToDepth
-    Upsample Gemm
+    AveragePool BatchNormalization Conv ConvTranspose DepthToSpace Dropout GlobalAveragePool
+    GlobalLpPool GlobalMaxPool GroupNormalization InstanceNormalization LpPool LRN MaxPool SpaceToDepth Gemm
 """
-_ALONG_AN_AXIS = "ArgMax ArgMin CumSum Hardmax LayerNormalization LogSoftmax LpNormalization Softmax Split TopK"
+_ALONG_AN_AXIS = """
+    ArgMax ArgMin CumSum Hardmax LayerNormalization LogSoftmax LpNormalization RMSNormalization Softmax Split TopK
+"""
 
 
 def rule_for(node: Node) -> Rule | None:
@@ -49,6 +51,46 @@ def _broadcast(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
         for tensor in node.inputs
     ]
     return lifter.clone(node, inputs, lambda _: sizes)
+
+
+def _first_input_alone(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    """Ops that work element by element, but whose other inputs cannot gain an axis."""
+    if any(tensor in lifter.wide for tensor in node.inputs[1:]):
+        raise Unliftable(f"{node} has settings that depend on the image")
+    return _broadcast(lifter, node, operands)
+
+
+def _cast_like(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    return [lifter.ops.Cast(lifter.spread(node.inputs[0]), to=node.outputs[0].dtype)]
+
+
+def _quantize(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    if node.inputs[1].size == 1:
+        return _first_input_alone(lifter, node, operands)
+    if operands.get("block_size") or _axes(node, operands.get("axis", 1)) == [0]:
+        raise Unliftable(f"{node} has a scale for each row")
+    return _row_by_row(lifter, node, operands)
+
+
+def _trilu(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    data, shift = _data(lifter, node, _axes(node, [-2, -1]))
+    return _again(lifter, node, operands, data, shift)
+
+
+def _grid_sample(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    return lifter.clone(node, [lifter.rows(tensor) for tensor in node.inputs], lambda tensor: tensor.dims[1:])
+
+
+def _einsum(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    equation = operands["equation"].replace(" ", "")
+    letter = next((letter for letter in string.ascii_lowercase if letter not in equation), None)
+    terms, arrow, result = equation.partition("->")
+    if not (arrow and letter):
+        raise Unliftable(f"{node} does not spell out its result")
+    pairs = list(zip(terms.split(","), node.inputs, strict=True))
+    terms = ",".join(letter + term if tensor in lifter.wide else term for term, tensor in pairs)
+    inputs = [lifter.stacked(tensor) if tensor in lifter.wide else tensor for _, tensor in pairs]
+    return lifter.clone(node, inputs, lambda tensor: tensor.dims, equation=f"{terms}->{letter}{result}")
 
 
 def _matmul(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
@@ -94,7 +136,8 @@ def _again(lifter: Lifter, node: Node, operands: Operands, data: Tensor, shift: 
     named = {name: value for name, value in operands.items() if value is not node.inputs[0]}
     results = lifter.ops.call(node.op, [data], {**named, **changes}, len(node.outputs))
     for result, tensor in zip(results, node.outputs, strict=False):
-        result.dtype, result.shape = tensor.dtype, (lifter.batch, *tensor.dims[1 - shift :])
+        if tensor.name:
+            result.dtype, result.shape = tensor.dtype, (None, *tensor.dims[1 - shift :])
     return results
 
 
@@ -107,9 +150,7 @@ def _along_an_axis(lifter: Lifter, node: Node, operands: Operands) -> list[Tenso
     (axis,) = _axes(node, lifter.constant(node, operands, "axis", default))
     if node.op.lower().endswith("max") and "Arg" not in node.op and lifter.model.opset < 13:
         data, shift = _data(lifter, node, [axis])  # these flatten from the axis on, so they keep their opset's spelling
-        results = lifter.clone(node, [data], lambda tensor: tensor.dims[1 - shift :])
-        results[0].producer.attrs["axis"] = axis + shift  # type: ignore[union-attr]
-        return results
+        return lifter.clone(node, [data], lambda tensor: tensor.dims[1 - shift :], axis=axis + shift)
     data, shift = _data(lifter, node, [axis])
     return _again(lifter, node, operands, data, shift, axis=axis + shift)
 
@@ -162,14 +203,17 @@ def _expand(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
 
 
 def _resize(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
-    operands = full_rank_operands(operands)
     before, after = node.inputs[0].dims, node.outputs[0].dims
-    if operands.get("sizes") is None:
-        return _row_by_row(lifter, node, operands)
-    if not before[0] == after[0] == 1 or operands.get("keep_aspect_ratio_policy", "stretch") != "stretch":
+    crops = operands.get("coordinate_transformation_mode") == "tf_crop_and_resize"
+    if before[0] != after[0] or crops or operands.get("keep_aspect_ratio_policy", "stretch") != "stretch":
         raise Unliftable(f"{node} may resize the first axis")
-    data, shift = _data(lifter, node, [])
-    return _again(lifter, node, operands, data, shift, sizes=lifter.with_batch(after[1:]))
+    operands = full_rank_operands(operands)
+    if operands.get("sizes") is None:
+        if lifter.constant(node, operands, "scales")[0] != 1:
+            raise Unliftable(f"{node} resizes the first axis")
+        return _row_by_row(lifter, node, operands)
+    sizes = lifter.with_batch(after[1:], before[0])
+    return _again(lifter, node, operands, lifter.rows(node.inputs[0]), 0, sizes=sizes)
 
 
 def _concat(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
@@ -214,9 +258,26 @@ def _counts_up(indices: Tensor) -> bool:
     return node.op in ("ArgMax", "ArgMin") or (node.op == "TopK" and indices is node.outputs[1])
 
 
-def _gather_elements(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+def _by_elements(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
     (axis,) = _axes(node, operands.get("axis", 0))
-    result = lifter.ops.GatherElements(*map(lifter.stacked, node.inputs), axis=axis + 1)
+    return lifter.clone(node, [lifter.stacked(item) for item in node.inputs], lambda item: item.dims, axis=axis + 1)
+
+
+def _by_coordinates(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    """Coordinates count from the first axis, so the batch waits behind the last."""
+    indices, ops = node.inputs[1], lifter.ops
+    if indices in lifter.wide or operands.get("batch_dims"):
+        if node.op != "GatherND":
+            raise Unliftable(f"{node} has places that depend on the image")
+        result = ops.GatherND(*map(lifter.stacked, node.inputs), batch_dims=operands.get("batch_dims", 0) + 1)
+        result.shape = (lifter.batch, *node.outputs[0].dims)
+        return [result]
+    data, *updates = (
+        ops.Transpose(lifter.stacked(tensor), perm=[*range(1, len(tensor.dims) + 1), 0])
+        for tensor in [node.inputs[0], *node.inputs[2:]]
+    )
+    rank = len(node.outputs[0].dims)
+    result = ops.Transpose(ops.single(node.op, data, indices, *updates, **node.attrs), perm=[rank, *range(rank)])
     result.shape = (lifter.batch, *node.outputs[0].dims)
     return [result]
 
@@ -226,14 +287,21 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(_ROW_BY_ROW.split(), _row_by_row),
     **dict.fromkeys(_ALONG_AN_AXIS.split(), _along_an_axis),
     **dict.fromkeys(("Reshape", "Squeeze", "Unsqueeze", "Flatten"), _reshape),
+    **dict.fromkeys(("Clip", "PRelu"), _first_input_alone),
+    **dict.fromkeys(("QuantizeLinear", "DequantizeLinear"), _quantize),
+    **dict.fromkeys(("Resize", "Upsample"), _resize),
+    **dict.fromkeys(("GatherElements", "ScatterElements"), _by_elements),
+    **dict.fromkeys(("GatherND", "ScatterND"), _by_coordinates),
     "MatMul": _matmul,
     "Transpose": _transpose,
     "Slice": _slice,
     "Pad": _pad,
     "Tile": _tile,
     "Expand": _expand,
-    "Resize": _resize,
     "Concat": _concat,
     "Gather": _gather,
-    "GatherElements": _gather_elements,
+    "CastLike": _cast_like,
+    "Trilu": _trilu,
+    "GridSample": _grid_sample,
+    "Einsum": _einsum,
 }

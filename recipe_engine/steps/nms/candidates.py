@@ -15,7 +15,7 @@ def only_from(ops: Builder, keys: Tensor, least: Tensor) -> Tensor:
 
 
 def best_pairs(ops: Builder, boxes: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The boxes, keys and float classes of the best pairs. Those lie among as many best boxes, which are found first."""
+    """The boxes, keys and float classes of the best pairs, which lie among as many best boxes."""
     batch, length, classes = keys.dims
     if length > count and classes > 1:
         _, chosen = top(ops, ops.ReduceMax(keys, axes=[2], keepdims=0), count)

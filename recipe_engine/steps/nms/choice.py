@@ -46,7 +46,7 @@ def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | N
 def choose_budgets(conversion: Conversion, rules: Detection) -> Budgets:
     parameters, total = conversion.parameters, rules.max_detections
     survivors = total
-    if rules.max_per_class and rules.num_classes == 1:
+    if rules.max_per_class and (rules.num_classes == 1 or rules.class_agnostic):
         survivors = min(rules.max_per_class, 2 * total if rules.drop_empty else total)
     elif rules.max_per_class and rules.max_per_class < total:
         survivors = max(total, _SURVIVORS_UNDER_A_CLASS_CAP)  # one class may crowd out the others

@@ -16,6 +16,7 @@ from recipe_engine.steps.nms.tail import (
     clip_boxes,
     earlier,
     pick,
+    places,
     positive,
     same_class,
     sides,
@@ -47,7 +48,9 @@ def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
     ops, rules = job.ops, job.rules
     length = found.keep.dims[1]
     if rules.max_per_class and rules.max_per_class < length:
-        found = _cap_classes(ops, found, rules.max_per_class, is_one_class=rules.num_classes == 1)
+        found = _cap_classes(
+            ops, found, rules.max_per_class, is_one_class=rules.num_classes == 1 or rules.class_agnostic
+        )
     found = replace(found, boxes=clip_boxes(ops, found.boxes, job.clip_after or [-FAR, -FAR, FAR, FAR]))
     if rules.drop_empty:
         low_a, low_b, high_a, high_b = sides(ops, found.boxes)
@@ -66,7 +69,7 @@ def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
 
 
 def _cap_classes(ops: Builder, found: Ranked, most: int, *, is_one_class: bool) -> Ranked:
-    ahead = ops.Mul(across(ops, found.keep)[1], earlier(found.keep.dims[1]))
+    ahead = earlier(ops, found.keep)
     ahead = ahead if is_one_class else ops.Mul(ahead, same_class(ops, found.classes))
     room = ops.Clip(ops.Sub(float(most), ops.ReduceSum(ahead, axes=[2], keepdims=0)), 0.0, 1.0)
     return replace(found, keep=ops.Mul(found.keep, room), has_gaps=True)
@@ -77,7 +80,7 @@ def _first(ops: Builder, found: Ranked, count: int) -> Ranked:
     length = found.keep.dims[1]
     lists = (found.boxes, found.scores, found.classes)
     if found.has_gaps:
-        ranks, chosen = top(ops, ops.Mul(found.keep, np.arange(length, 0, -1)[None]), min(count, length))
+        ranks, chosen = top(ops, places(ops, found.keep), min(count, length))
         boxes, scores, classes = (pick(ops, values, chosen) for values in lists)
         return _first(ops, Ranked(boxes, scores, classes, ops.Clip(ranks, 0.0, 1.0), has_gaps=False), count)
     if length == count:

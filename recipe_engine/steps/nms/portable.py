@@ -19,12 +19,12 @@ def portable(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     boxes, best, classes = best_pairs(ops, boxes, keys, job.budgets.candidates)
     batch, length = best.dims
     scores = job.scores(best)
-    valid = ops.reshape(positive(ops, ops.Sub(scores, rules.score_threshold)), batch, length, 1)
+    passes = positive(ops, ops.Sub(scores, rules.score_threshold))
 
-    beaten_by = ops.Mul(positive(ops, ops.Sub(_overlaps(ops, boxes), rules.iou_threshold)), earlier(length))
+    beaten_by = ops.Mul(positive(ops, ops.Sub(_overlaps(ops, boxes), rules.iou_threshold)), earlier(ops, passes))
     if not rules.class_agnostic and rules.num_classes > 1:
         beaten_by = ops.Mul(beaten_by, same_class(ops, classes))
-    keep = valid
+    keep = valid = ops.reshape(passes, batch, length, 1)
     for _ in range(min(job.budgets.rounds, length - 1)):
         keep = ops.Relu(ops.Sub(valid, ops.MatMul(beaten_by, keep)))
     return Ranked(boxes, scores, classes, ops.reshape(keep, batch, length), has_gaps=True)

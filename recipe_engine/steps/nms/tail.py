@@ -67,9 +67,15 @@ def across(ops: Builder, values: Tensor) -> tuple[Tensor, Tensor]:
     return ops.reshape(values, batch, length, 1), ops.reshape(values, batch, 1, length)
 
 
-def earlier(length: int) -> np.ndarray[tuple[int, ...], np.dtype[np.float32]]:
-    """[1, i, j] is 1 where j comes before i."""
-    return np.tri(length, k=-1, dtype=np.float32)[None]
+def places(ops: Builder, keep: Tensor) -> Tensor:
+    """[B, M]: counting down to 1 along the list, and 0 where a row is not kept."""
+    return ops.Mul(keep, np.arange(keep.dims[1], 0, -1)[None])
+
+
+def earlier(ops: Builder, keep: Tensor) -> Tensor:
+    """[B, i, j] is 1 where j is kept and comes before a kept i."""
+    column, row = across(ops, places(ops, keep))
+    return ops.Clip(ops.Sub(row, column), 0.0, 1.0)
 
 
 def same_class(ops: Builder, classes: Tensor) -> Tensor:

@@ -1,0 +1,87 @@
+"""A tail that differs from its family's in one place is converted as it is, or refused."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+import recipe_engine
+
+
+def nodes(model, op):
+    return [node for node in model.graph.node if node.op_type == op]
+
+
+def set_input(model, node, index, value):
+    name = f"{node.name}/edited"
+    model.graph.initializer.append(numpy_helper.from_array(np.array(value, np.float32), name))
+    node.input[index] = name
+
+
+def put_before(model, node, index, op, *constants):
+    position, result = list(model.graph.node).index(node), f"{node.name}/{op}"
+    names = [f"{result}/{number}" for number in range(len(constants))]
+    model.graph.initializer.extend(map(numpy_helper.from_array, map(np.float32, constants), names))
+    inserted = helper.make_node(op, [node.input[index], *names], [result])
+    node.input[index] = result
+    model.graph.node.insert(position, inserted)
+
+
+def one_class_has_its_own_iou(model):
+    set_input(model, nodes(model, "NonMaxSuppression")[1], 3, 0.3)
+
+
+def boxes_are_clipped_before_nms(model):
+    for node in nodes(model, "NonMaxSuppression"):
+        put_before(model, node, 0, "Clip", 0, 1)
+
+
+def scores_are_squared_before_nms(model):
+    for node in nodes(model, "NonMaxSuppression"):
+        put_before(model, node, 1, "Pow", 2)
+
+
+def boxes_are_centre_and_size(model):
+    for node in nodes(model, "NonMaxSuppression"):
+        node.attribute.append(helper.make_attribute("center_point_box", 1))
+
+
+def sizes_are_not_exponential(model):
+    nodes(model, "Exp")[0].op_type = "Softplus"
+
+
+def one_level_has_its_own_threshold(model):
+    set_input(model, nodes(model, "Greater")[2], 1, 0.4)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("tf2_wide_coder", one_class_has_its_own_iou),
+        ("tf2_wide_coder", boxes_are_clipped_before_nms),
+        ("tf2_wide_coder", scores_are_squared_before_nms),
+        ("tf2_wide_coder", boxes_are_centre_and_size),
+        ("tf2_wide_coder", sizes_are_not_exponential),
+        ("retinanet_small_dynamo", sizes_are_not_exponential),
+        ("retinanet_small_dynamo", one_level_has_its_own_threshold),
+        ("retinanet_small_dynamo", scores_are_squared_before_nms),
+    ],
+)
+def test_the_recipe_refuses_it_without_the_help_of_verification(name, edit, export, convert, tmp_path):
+    model = onnx.load(export(name))
+    edit(model)
+    onnx.save(model, tmp_path / "edited.onnx")
+    with pytest.raises(recipe_engine.ConversionError) as refusal:
+        convert(tmp_path / "edited.onnx", "ssd_tf2" if name.startswith("tf") else "retinanet_torchvision")
+    assert refusal.value.location.file.endswith(".yaml")
+
+
+def test_outputs_with_other_names_and_order_convert(export, convert, tmp_path):
+    model = onnx.load(export("tf2_wide_coder"))
+    outputs = list(model.graph.output)[::-1]
+    del model.graph.output[:]
+    for index, output in enumerate(outputs):
+        model.graph.node.append(helper.make_node("Identity", [output.name], [f"Identity_{index}:0"]))
+        model.graph.output.add(name=f"Identity_{index}:0").type.CopyFrom(output.type)
+    onnx.save(model, tmp_path / "renamed.onnx")
+    assert convert(tmp_path / "renamed.onnx", verify=True).verification.detections > 20

@@ -1,0 +1,158 @@
+"""Small exports from the real exporters, each with other settings."""
+
+import numpy as np
+import onnx
+import pytest
+
+import recipe_engine
+from recipe_engine.authoring.scramble import scramble_names
+from recipe_engine.verify.cpu import CpuModel
+
+from ..support.detectors import (
+    OUTPUTS,
+    SHAPES,
+    Source,
+    assert_same_detections,
+    assert_same_embeddings,
+    count_twins,
+    feed,
+    ops_of,
+    photos,
+    rows,
+)
+
+# recipe, classes, score threshold, IoU threshold, total cap
+DETECTORS = {
+    "tf1_plain": ("ssd_tf1", 3, 0.3, 0.6, 100),
+    "tf1_fpn_one_class": ("ssd_tf1", 1, 0.05, 0.6, 100),
+    "tf1_frozen_fixed_folded": ("ssd_tf2", 2, 0.1, 0.6, 100),
+    "tf2_wide_coder": ("ssd_tf2", 3, 0.2, 0.6, 100),
+    "tf2_one_class_softmax": ("ssd_tf2", 1, 0.1, 0.6, 30),
+    "tf2_keep_aspect": ("ssd_tf2", 3, 0.05, 0.6, 100),
+    "tf2_float_nchw_slim": ("ssd_tf1", 3, 0.05, 0.6, 100),
+    "tf2_logit_scale": ("ssd_tf2", 4, 0.25, 0.4, 100),
+    "tf2_identity_scores": ("ssd_tf2", 3, 0.0, 0.6, 100),
+    "tf2_class_agnostic": ("ssd_tf2", 3, 0.1, 0.6, 100),
+    "tf2_resnet_fpn": ("ssd_resnet_fpn", 2, 0.05, 0.6, 100),
+    "retinanet_unfolded_torch1": ("retinanet_torchvision", 4, 0.05, 0.5, 300),
+    "retinanet_one_class_torch1": ("retinanet_torchvision", 1, 0.05, 0.5, 300),
+    "retinanet_dynamic_torch1": ("retinanet_torchvision", 4, 0.05, 0.5, 300),
+    "retinanet_tuned_torch2_slim": ("retinanet_torchvision", 4, 0.2, 0.35, 25),
+    "retinanet_fixed_size_torch2": ("retinanet_torchvision", 4, 0.05, 0.5, 300),
+    "retinanet_same_size_torch2": ("retinanet_torchvision", 4, 0.05, 0.5, 300),
+    "retinanet_small_dynamo": ("retinanet_torchvision", 2, 0.1, 0.5, 50),
+}
+EMBEDDERS = ["reid_ibn_b_torch1", "reid_osnet_ibn_torch1", "reid_osnet_ain_torch2"]
+
+
+@pytest.mark.parametrize("target", ["7.1", "8.5", "rtx"])
+@pytest.mark.parametrize("name", DETECTORS)
+def test_a_detector_is_recognised_read_and_unchanged(name, target, export, convert, tmp_path):
+    scrambled = tmp_path / f"{name}.onnx"
+    onnx.save(scramble_names(onnx.load(export(name))), scrambled)
+    result = convert(scrambled, target=target, verify=True)
+    found, (recipe, classes, threshold, iou, total) = result.info.detection, DETECTORS[name]
+    assert (result.info.recipe, found.num_classes, found.max_detections) == (recipe, classes, total)
+    assert (found.score_threshold, found.iou_threshold) == pytest.approx((threshold, iou))
+    assert found.first_class == (0 if name.startswith("retinanet") else 1)
+    assert result.verification.synthetic_detections > 50
+    assert_same_detections(export(name), result)
+
+
+@pytest.mark.parametrize(("target", "is_plain"), [("6.0", True), ("7.0", True), ("8.5", False), ("rtx", False)])
+@pytest.mark.parametrize("name", EMBEDDERS)
+def test_an_embedder_is_unchanged(name, target, is_plain, export, convert):
+    result = convert(name, target=target, verify=True)
+    assert (result.info.recipe, result.info.task) == ("reid_ibn", "embedding")
+    assert ("InstanceNormalization" not in ops_of(result.model)) == is_plain
+    assert_same_embeddings(export(name), result)
+
+
+def test_instance_norm_is_plain_on_request(export, convert):
+    result = convert("reid_ibn_b_torch1", parameters={"instance_norm": "plain"})
+    assert "InstanceNormalization" not in ops_of(result.model)
+    assert_same_embeddings(export("reid_ibn_b_torch1"), result)
+
+
+@pytest.mark.parametrize("recipe", [None, "ssd_tf2", "retinanet_torchvision", "reid_ibn"])
+@pytest.mark.parametrize(
+    "name", ["fcos_torch2", "ssdlite_torch2", "faster_rcnn_torch1", "tf2_centernet", "tf2_combined_nms"]
+)
+def test_a_look_alike_is_refused(name, recipe, convert, tmp_path):
+    with pytest.raises(recipe_engine.ConversionError):
+        convert(name, recipe)
+    assert not (tmp_path / "result.onnx").exists()
+
+
+@pytest.mark.parametrize("name", ["tf2_wide_coder_slim", "tf2_wide_coder_folded"])
+def test_a_model_that_an_optimiser_broke_is_refused(name, convert):
+    with pytest.raises(recipe_engine.RecipeEngineError, match=r"export"):
+        convert(name)
+
+
+def test_when_nothing_fits_the_nearest_recipe_and_generic_are_named(convert):
+    with pytest.raises(recipe_engine.ConversionError) as refusal:
+        convert("fcos_torch2")
+    assert "the nearest is retinanet_torchvision" in str(refusal.value)
+    assert "recipe apply generic" in refusal.value.help
+
+
+@pytest.mark.parametrize(("batch", "size"), [(3, 3), ("1:2:4", 4), ("1:2:4", 1)])
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("tf2_resnet_fpn", "8.5"),
+        ("tf2_resnet_fpn", "7.2"),
+        ("tf1_plain", "rtx"),
+        ("tf2_identity_scores", "8.2"),
+        ("retinanet_tuned_torch2_slim", "8.5"),
+        ("retinanet_small_dynamo", "rtx"),
+    ],
+)
+def test_each_image_of_a_batch_gets_the_result_that_it_gets_alone(name, target, batch, size, export, convert):
+    result = convert(name, target=target, batch=batch)
+    (described,) = result.info.inputs
+    pictures = [feed(photo, described) for photo in photos()[:size]]
+    outputs = CpuModel(onnx.load(result.model)).run({described.name: np.stack(pictures)})
+    assert [outputs[output].shape[0] for output in OUTPUTS] == [size] * 4
+    for image, picture in enumerate(pictures):
+        extent = 1.0 if result.info.detection.box_units == "normalized" else 120
+        twins, total = count_twins(Source(export(name)).rows(picture), rows(outputs, image), extent)
+        assert twins == total > 0
+
+
+@pytest.mark.parametrize("name", ["reid_ibn_b_torch1", "reid_osnet_ain_torch2"])
+def test_a_batch_of_embeddings(name, export, convert):
+    result = convert(name, target="7.1", batch="1:2:4")
+    (described,) = result.info.inputs
+    pictures = np.stack([feed(photo, described) for photo in photos()])
+    (found,) = CpuModel(onnx.load(result.model)).run({described.name: pictures}).values()
+    expected = np.concatenate([next(iter(Source(export(name)).run(picture).values())) for picture in pictures])
+    np.testing.assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
+
+
+def test_a_batch_that_the_exporter_unrolled_is_kept(convert):
+    result = convert("retinanet_batch2_torch2", verify=True)
+    assert result.info.batch == [2, 2, 2]
+    assert result.verification.detections > 100
+    with pytest.raises(recipe_engine.InputError, match="batch of exactly 2"):
+        convert("retinanet_batch2_torch2", batch=4)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"nms": "batched"}])
+def test_7_1_refuses_a_ranged_batch(parameters, convert):
+    with pytest.raises(recipe_engine.ConversionError, match=r"needs 7\.2"):
+        convert("tf1_plain", target="7.1", batch="1:2:4", parameters=parameters)
+
+
+@pytest.mark.parametrize("name", sorted(SHAPES.keys() - {"retinanet_r50_v2_torch2"}))
+def test_a_size_that_the_graph_does_not_fix_is_asked_for(name, convert):
+    with pytest.raises(recipe_engine.InputError, match="--input-shape 1x"):
+        convert(name, input_shape=None)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+@pytest.mark.parametrize("name", ["tf2_keep_aspect", "retinanet_fixed_size_torch2", "reid_osnet_ain_torch2"])
+def test_a_ranged_batch_builds_on_rtx(name, precision, convert):
+    result = convert(name, target="rtx", batch="1:2:4", precision=precision, build=True, verify=True)
+    assert result.engine.stat().st_size > 50_000
