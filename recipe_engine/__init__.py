@@ -13,6 +13,10 @@ from recipe_engine.errors import BuildError, ConversionError, InputError, Recipe
 from recipe_engine.version import __version__
 
 if TYPE_CHECKING:
+    from recipe_engine.authoring.linting import lint
+    from recipe_engine.authoring.matches import match
+    from recipe_engine.authoring.scaffold import new_recipe
+    from recipe_engine.authoring.testing import run_tests
     from recipe_engine.deploy.bundle import bundle
     from recipe_engine.jobs.apply import apply
     from recipe_engine.jobs.bench import bench
@@ -31,9 +35,13 @@ _HOMES = {
     "check": "jobs.check",
     "compare": "jobs.compare",
     "explain": "jobs.explain",
+    "lint": "authoring.linting",
     "list_recipes": "jobs.recipes",
     "load": "jobs.run",
+    "match": "authoring.matches",
+    "new_recipe": "authoring.scaffold",
     "run": "jobs.run",
+    "run_tests": "authoring.testing",
     "show_recipe": "jobs.recipes",
 }
 
@@ -51,9 +59,13 @@ __all__ = [
     "check",
     "compare",
     "explain",
+    "lint",
     "list_recipes",
     "load",
+    "match",
+    "new_recipe",
     "run",
+    "run_tests",
     "show_recipe",
 ]
 

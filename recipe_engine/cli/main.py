@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import os
 import signal
 import sys
@@ -46,8 +45,7 @@ def make_app() -> typer.Typer:
     )
     app.callback()(_root)
     for name in COMMANDS:
-        if importlib.util.find_spec(f"recipe_engine.cli.{name}"):
-            app.command(name)(importlib.import_module(f"recipe_engine.cli.{name}").command)
+        app.command(name)(importlib.import_module(f"recipe_engine.cli.{name}").command)
     return app
 
 

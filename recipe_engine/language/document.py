@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -31,6 +32,10 @@ class Document:
     keys: dict[Path, Location] = field(default_factory=dict)
     spellings: dict[Path, str] = field(default_factory=dict)
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
     def where(self, *path: str | int) -> Location:
         """The value's place, or that of the nearest value around it."""
         while path and path not in self.values:
@@ -50,7 +55,7 @@ def read_document(text: str, file: str) -> Document:
         advice = 'indent with spaces, and quote text that holds `: ` or starts with one of [ { * & ! > "'
         raise invalid("yaml", f"this is not valid YAML: {reason}", place, advice) from None
     if root is not None:
-        document.data = _Reader(document, text.split("\n")).read(root, ())
+        document.data = _Reader(document).read(root, ())
     return document
 
 
@@ -71,9 +76,9 @@ def _screen(text: str, file: str) -> None:
 
 
 class _Reader:
-    def __init__(self, document: Document, lines: list[str]) -> None:
+    def __init__(self, document: Document) -> None:
         self.document = document
-        self.lines = lines
+        self.lines = document.lines
         self.count = 0
         self.characters = 0
 

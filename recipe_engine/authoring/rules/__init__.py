@@ -1,0 +1,1 @@
+"""What `lint` looks for beyond what stops a recipe from loading."""

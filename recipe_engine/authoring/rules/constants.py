@@ -1,0 +1,43 @@
+"""What a step's text alone shows to be constant. An op on constants is computed, and never reaches a target."""
+
+from __future__ import annotations
+
+import ast
+
+from recipe_engine.language.expressions import is_op
+from recipe_engine.language.recipe import Step
+
+_HAND_ON_TENSORS = {"same", "unique", "list", "sorted", "zip", "inputs", "outputs"}
+
+
+def conjuncts(tree: ast.expr) -> list[ast.expr]:
+    if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And):
+        return [inner for part in tree.values for inner in conjuncts(part)]
+    return [tree]
+
+
+def is_folded(call: ast.Call, step: Step) -> bool:
+    known: set[str] = set()
+    for condition in [*(step.search.where if step.search else ()), *step.require]:
+        for part in conjuncts(condition.tree):
+            if isinstance(part, ast.Call) and ast.unparse(part.func) == "is_constant":
+                known |= {node.id for node in ast.walk(part.args[0]) if isinstance(node, ast.Name)}
+    definitions = [*(((name,), value) for name, value in step.let.items()), *((a.names, a.value) for a in step.rewrite)]
+    for names, value in definitions:
+        if any(node is call for node in ast.walk(value.tree)):
+            break
+        known = known | set(names) if _is_constant(value.tree, known) else known - set(names)
+    return _is_constant(call, known)
+
+
+def _is_constant(tree: ast.AST, known: set[str]) -> bool:
+    if isinstance(tree, ast.Name):
+        return tree.id in known
+    if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name):
+        makes_numbers = not is_op(tree.func.id) and tree.func.id not in _HAND_ON_TENSORS
+        return makes_numbers or (bool(tree.args) and all(_is_constant(part, known) for part in tree.args))
+    if isinstance(tree, ast.IfExp):
+        return _is_constant(tree.body, known) and _is_constant(tree.orelse, known)
+    if isinstance(tree, ast.Subscript | ast.Starred):
+        return _is_constant(tree.value, known)
+    return all(_is_constant(child, known) for child in ast.iter_child_nodes(tree))
