@@ -19,7 +19,7 @@ from recipe_engine.deploy.sample import Sample, make_sample, smallest_shape
 from recipe_engine.deploy.triton import triton_config, triton_name
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import PathLike
-from recipe_engine.graph.io import load_model, save_model
+from recipe_engine.graph.io import load_model_and_files, save_model
 from recipe_engine.jobs.build import as_built, default_engine_path
 from recipe_engine.jobs.labels import read_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
@@ -61,7 +61,7 @@ def bundle(
     explicit, carried = _carry_files(BuildOptions.of(**options))
     folder = Path(output)
     check_folder(folder)
-    proto = load_model(model)
+    proto, sources = load_model_and_files(model)
     info = read_info(proto)
     if info is None:
         raise InputError(
@@ -93,7 +93,7 @@ def bundle(
     if feed:
         feed = replace(feed, shape=list(smallest_shape(inputs[0])))
     name = triton_name(default_engine_path(model).stem)
-    with staged_folder(folder, [model, *pictures, *([labels] if labels is not None else [])]) as scratch:
+    with staged_folder(folder, [*sources, *pictures, *([labels] if labels is not None else [])]) as scratch:
         main = _write_model(scratch, ".", proto, plan.target, explicit)
         side = _write_deepstream(scratch, proto, info, feed, plan, explicit, names, notes)
         texts = scripts.python_scripts(plan.target, info) | {

@@ -14,7 +14,7 @@ import onnx
 
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, read_bytes, refuse_overwriting, staged, write_bytes
-from recipe_engine.graph.io import load_model
+from recipe_engine.graph.io import load_model_and_files
 from recipe_engine.metadata import read_info
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import (
@@ -61,15 +61,15 @@ def build(
 ) -> BuildResult:
     """Build `model` into `engine`. `options` are the fields of BuildOptions; they win over the model's record."""
     explicit = BuildOptions.of(**options)
-    proto = load_model(model)
+    proto, sources = load_model_and_files(model)
     output = Path(engine) if engine is not None else default_engine_path(model)
     info = read_info(proto)
     release = resolve_target(target or (info.target if info else None))
     plan = make_plan(proto, release, explicit)
     cache_path = plan.options.timing_cache
-    refuse_overwriting(output, model, *(plan.options.plugins or ()))
+    refuse_overwriting(output, *sources, *(plan.options.plugins or ()))
     if cache_path:
-        refuse_overwriting(cache_path, model, output, *(plan.options.plugins or ()))
+        refuse_overwriting(cache_path, *sources, output, *(plan.options.plugins or ()))
     if reason := why_not_buildable(release):
         raise BuildError(
             f"cannot build here: {reason}",

@@ -65,6 +65,16 @@ def test_rtx_builds_fp16_from_an_fp32_model(tmp_path):
     assert weights.nbytes / 2 < build(tmp_path / "m.onnx", target="rtx", precision="fp16").size < weights.nbytes
 
 
+def test_external_weights_are_found_and_never_overwritten(tmp_path):
+    pytest.importorskip("tensorrt_rtx")
+    proto = make_model("g (float[1,64] x) => (float[1,64] y) { y = MatMul(x, w) }")
+    proto.graph.initializer.append(onnx.numpy_helper.from_array(np.eye(64, dtype=np.float32), "w"))
+    onnx.save(proto, tmp_path / "m.onnx", save_as_external_data=True, location="weights")
+    assert build(tmp_path / "m.onnx", target="rtx").engine.exists()
+    with pytest.raises(InputError, match="would overwrite"):
+        build(tmp_path / "m.onnx", target="rtx", engine=tmp_path / "weights")
+
+
 def test_a_real_parser_error_names_the_node(cli, tmp_path):
     pytest.importorskip("tensorrt_rtx")
     outcome = cli("build", save(tmp_path / "m.onnx", DATA_DEPENDENT), "--target", "rtx")
