@@ -55,3 +55,26 @@ steps:
     keep_fp32: true
 
   - include: generic
+
+tests:
+  - name: the oldest releases get no InstanceNormalization
+    model_file: tests/ibn.onnxtxt
+    target: "<8"
+    expect:
+      applies: true
+      matches: {gem: 1, length: 1}
+      ops: {InstanceNormalization: 0}
+  - name: the others keep it, in a ranged batch
+    model_file: tests/ibn.onnxtxt
+    target: ">=8"
+    batch: "1:4:8"
+    expect:
+      ops: {InstanceNormalization: 1}
+  - name: FP16 in the graph
+    model_file: tests/ibn.onnxtxt
+    target: rtx
+    precision: fp16
+  - name: a detector is refused
+    model_file: tests/yolo.onnxtxt
+    target: "8.5"
+    expect: {applies: false, refused: one vector for each}

@@ -110,3 +110,22 @@ steps:
       box_order: xyxy
       box_units: pixels
   - include: generic
+
+tests:
+  - name: from the legacy exporter
+    model_file: tests/retinanet.onnx.xz
+    target: "7.1 || 8.5 || rtx"
+    expect:
+      applies: true
+      matches: {level: 5, decode: 5}
+      ops: {NonMaxSuppression: 0, If: 0, NonZero: 0}
+  - name: from the dynamo exporter
+    model_file: tests/retinanet_dynamo.onnx.xz
+    target: "10.3"
+    expect:
+      applies: true
+      matches: {level: 5, decode: 5}
+  - name: FCOS is refused
+    model_file: tests/fcos.onnx.xz
+    target: "10.3"
+    expect: {applies: false, refused: as RetinaNet does and FCOS does not}

@@ -18,3 +18,19 @@ build:
     options: {workspace: 1024}
 steps:
   - include: lib/ssd
+
+tests:
+  - name: five levels behind a ResNet stem
+    model_file: tests/ssd_resnet_fpn.onnx.xz
+    target: "8.2 || rtx"
+    expect:
+      applies: true
+      ops: {NonMaxSuppression: 0, Loop: 0, If: 0, NonZero: 0}
+  - name: another backbone converts too, but is left to ssd_tf2
+    model_file: tests/ssd_tf2.onnx.xz
+    target: "8.0"
+    expect: {applies: false}
+  - name: torchvision's RetinaNet is refused
+    model_file: tests/retinanet.onnx.xz
+    target: "8.5"
+    expect: {applies: false, refused: true}

@@ -15,3 +15,18 @@ applies_to:
     through: [Reshape, Squeeze]
 steps:
   - include: lib/ssd
+
+tests:
+  - name: the Loop goes
+    model_file: tests/ssd_tf1.onnx.xz
+    target: "7.1 || 8.5 || rtx"
+    expect:
+      applies: true
+      ops: {NonMaxSuppression: 0, Loop: 0, If: 0, NonZero: 0}
+  - name: a TensorFlow 2 export converts too, but is left to ssd_tf2
+    model_file: tests/ssd_tf2.onnx.xz
+    target: "10.3"
+    expect: {applies: false}
+  - name: a detector without NMS is refused
+    model_file: tests/yolo.onnxtxt
+    expect: {applies: false, refused: step "nms" found 0 matches}

@@ -14,3 +14,24 @@ applies_to:
     through: [Reshape, Squeeze]
 steps:
   - include: lib/ssd
+
+tests:
+  - name: each form of suppression
+    model_file: tests/ssd_tf2.onnx.xz
+    target: "7.1 || 8.5 || 11.5 || rtx"
+    expect:
+      applies: true
+      ops: {NonMaxSuppression: 0, Loop: 0, If: 0, NonZero: 0}
+  - name: suppression on the host, for a batch
+    model_file: tests/ssd_tf2.onnx.xz
+    target: "7.0"
+    batch: 2
+    set: {nms: none}
+  - name: combined NMS is refused
+    model_file: tests/ssd_combined_nms.onnx.xz
+    target: "8.5"
+    expect: {refused: use_combined_nms}
+  - name: RetinaNet is no SSD
+    model_file: tests/retinanet.onnx.xz
+    target: "8.5"
+    expect: {applies: false, refused: true}

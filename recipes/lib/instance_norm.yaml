@@ -49,3 +49,34 @@ steps:
       centred = Sub(x, ReduceMean(x, axes=axes))
       spread = Sqrt(Add(ReduceMean(Mul(centred, centred), axes=axes), eps))
       y = Add(Mul(centred, Div(Reshape(gamma, channels), spread)), Reshape(beta, channels))
+
+tests:
+  - name: a plain instance norm
+    target: "<8"
+    model: &plain |
+      <ir_version: 7, opset_import: ["" : 11]>
+      g (float[1, 2, 5, 4] x) => (float[1, 2, 5, 4] y) <float[2] gamma = {1.5, 0.5}, float[2] beta = {0.25, -1}> {
+        y = InstanceNormalization <epsilon = 0.01> (x, gamma, beta)
+      }
+    expect:
+      matches: {instance_norm: 1, half_and_half: 0}
+      ops: {InstanceNormalization: 0}
+  - name: newer releases keep the op
+    target: ">=8"
+    model: *plain
+    expect:
+      ops: {InstanceNormalization: 1}
+  - name: half instance norm and half batch norm, on request
+    set: {instance_norm: plain}
+    model: |
+      <ir_version: 7, opset_import: ["" : 11]>
+      g (float[1, 4, 5, 4] x) => (float[1, 4, 5, 4] y)
+      <float[2] a = {1.5, 0.5}, float[2] b = {0.25, -1}, float[2] c = {0.75, 2}, float[2] d = {0.5, 3}> {
+        first, second = Split <axis = 1, split = [2, 2]> (x)
+        own = InstanceNormalization <epsilon = 0.01> (first, a, b)
+        shared = BatchNormalization <epsilon = 0.1> (second, c, a, b, d)
+        y = Concat <axis = 1> (own, shared)
+      }
+    expect:
+      matches: {half_and_half: 1, instance_norm: 0}
+      ops: {Split: 0, Concat: 0}

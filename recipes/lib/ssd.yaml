@@ -133,3 +133,15 @@ steps:
       box_order: yxyx
       box_units: normalized
   - include: generic
+
+tests:
+  - name: class-agnostic suppression
+    model_file: tests/ssd_class_agnostic.onnx.xz
+    target: "8.6 || rtx"
+    expect:
+      matches: {nms: 1, decode: 1}
+  - name: a plugin that suppresses only by class is refused
+    model_file: tests/ssd_class_agnostic.onnx.xz
+    target: "8.5"
+    set: {nms: efficient}
+    expect: {refused: no class-agnostic}
