@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from recipe_engine.graph.builder import Builder
-from recipe_engine.graph.edit import copy_nodes, reads
+from recipe_engine.graph.edit import copy_nodes, reads, redirect
 from recipe_engine.graph.ir import Graph, Model, Node, Tensor, absent
 from recipe_engine.graph.operands import Operands, read_operands
 
@@ -70,6 +70,8 @@ class Lifter:
             twin = self.wide[tensor]
             if tensor not in self.inputs:  # a twin may serve several tensors
                 self.wide[tensor] = self.model.tensor(tensor.name, twin.dtype, twin.shape)
+                if tensor.is_cut:  # on the way to the outputs, or it would be pruned
+                    redirect(self.model, twin, self.wide[tensor])
                 self.ops.node("Identity", [twin], [self.wide[tensor]], {})
             twin = self.wide[tensor]
             twin.name, tensor.name, twin.is_cut = tensor.name, twin.name, tensor.is_cut
