@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from recipe_engine.graph.ir import Graph, Node, Shape, Tensor
+from recipe_engine.graph.ir import Node, Shape, Tensor
 from recipe_engine.graph.shapes import ShapeError, infer_shapes
+
+ENDLESS = 2**63 - 1
 
 
 def counter_shape(tensor: Tensor) -> tuple[int, ...]:
@@ -11,11 +13,18 @@ def counter_shape(tensor: Tensor) -> tuple[int, ...]:
     return (1,) * (tensor.declared_rank or 0)
 
 
-def always_goes_on(body: Graph) -> bool:
+def counted_trips(loop: Node) -> int | None:
+    """How often a Loop runs that only its limit stops. Without a limit, that is ENDLESS."""
+    (limit, condition), body = loop.inputs[:2], loop.attrs["body"]
     goes_on = body.outputs[0]
     while goes_on.producer is not None and goes_on.producer.op == "Identity":
         goes_on = goes_on.producer.inputs[0]
-    return goes_on is body.inputs[1] or (goes_on.is_constant and bool(goes_on.value.all()))
+    for tensor in (condition, goes_on):
+        if tensor.name and tensor is not body.inputs[1] and not (tensor.is_constant and tensor.value.all()):
+            return None
+    if not limit.name:
+        return ENDLESS
+    return max(0, int(limit.value.item())) if limit.is_constant and limit.size == 1 else None
 
 
 def enter_loop(loop: Node, opset: int) -> None:
@@ -45,12 +54,13 @@ def enter_loop(loop: Node, opset: int) -> None:
 
 def leave_loop(loop: Node) -> None:
     body, carried = loop.attrs["body"], len(loop.inputs) - 2
+    trips = counted_trips(loop) or 0
     for index, (tensor, inner) in enumerate(zip(loop.outputs, body.outputs[1:], strict=False)):
         tensor.dtype = inner.dtype or tensor.dtype
         if index < carried:
             tensor.shape = _common(loop.inputs[2 + index].shape, inner.shape, tensor.shape)
-        elif inner.shape is not None and tensor.shape is None:
-            tensor.shape = (None, *inner.shape)
+        elif inner.shape is not None and not tensor.is_static:
+            tensor.shape = (trips if 0 < trips < ENDLESS else None, *inner.shape)
 
 
 def leave_if(node: Node) -> None:

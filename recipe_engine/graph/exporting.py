@@ -80,7 +80,7 @@ def _write_graph(proto: onnx.GraphProto, graph: Graph, constants: dict[Tensor, N
         is_own = tensor.producer is not None and tensor.producer.owner is graph
         if place and (not is_own or tensor in graph.outputs[:index]):
             # A body's outputs must be distinct values of its own.
-            name = f"{place}/output_{index}"
+            name = f"{place}/{tensor.name}/{index}"
             proto.node.add(op_type="Identity", name=name, input=[tensor.name], output=[name])
         _declare(proto.output.add(), name, tensor)
 

@@ -159,7 +159,7 @@ class _Folder:
             return None
         trips = int(limit.value.item()) if limit.name else MOST_TRIPS + 1
         goes_on = condition if condition.name else self.model.constant(True)
-        if trips > MOST_TRIPS and bodies.always_goes_on(body) and goes_on.is_constant and goes_on.value.all():
+        if (bodies.counted_trips(loop) or 0) > MOST_TRIPS:
             return None
         scans: list[list[Tensor]] = []
         while len(scans) < trips:

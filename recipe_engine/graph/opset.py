@@ -89,7 +89,7 @@ class Translation:
         for name in old.keys() & new.keys():
             if not np.array_equal(old[name], new[name]):
                 self.operands.setdefault(name, old[name])
-        if self.op in _MEANINGS:
+        if self.op in _MEANINGS and schema_of(self.op, self.target):
             _MEANINGS[self.op](self)
         if self.target < 11 <= self.source:
             _count_from_front(self)
@@ -266,7 +266,23 @@ def _quantize(it: Translation) -> None:
         it.operands.pop("axis", None)
 
 
+def _clip(it: Translation) -> None:
+    if it.target < 11 and all(it.operands.get(name) is not None for name in ("min", "max")):
+        it.operands["min"] = np.minimum(it.constant("min"), it.constant("max"))  # crossed bounds give `max`
+
+
+def _mod(it: Translation) -> None:
+    is_float = it.first is not None and it.first.dtype is not None and it.first.dtype.kind not in "iu"
+    if is_float and not it.operands.get("fmod") and it.target < it.source:
+        raise SpellingError(f"opset {it.target}'s Mod takes floats only with `fmod`")
+
+
 def _dropout(it: Translation) -> None:
+    if it.node and len(it.node.outputs) > 1 and min(it.source, it.target) < 12:
+        mask = it.node.outputs[1]
+        if mask.consumers or mask in it.node.owner.outputs:
+            raise SpellingError("before opset 12, its mask has no defined value")
+        it.node.outputs.pop()
     mode = it.operands.get("training_mode")
     if it.target < 12 and (mode is None or not it.constant("training_mode").any()):
         it.operands.update(training_mode=None, seed=None, ratio=None)  # none of them counts in inference
@@ -297,6 +313,8 @@ _MEANINGS: dict[str, Callable[[Translation], None]] = {
     "Slice": _slice,
     "Pad": _pad,
     "Gemm": _gemm,
+    "Clip": _clip,
+    "Mod": _mod,
     "Dropout": _dropout,
     "BatchNormalization": _batch_norm,
     **dict.fromkeys(("QuantizeLinear", "DequantizeLinear"), _quantize),

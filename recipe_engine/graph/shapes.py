@@ -84,6 +84,8 @@ def _input_key(tensor: Tensor) -> Hashable:
 def _ask_onnx(node: Node, opset: int) -> list[Tensor]:
     proto = lone_node(node)
     named = [(name, tensor) for name, tensor in zip(proto.input, node.inputs, strict=True) if name]
+    if node.op == "Range":  # the runtimes also take its bounds as [1]
+        named = [(name, _as_scalar(tensor)) for name, tensor in named]
     types = {"": onnx.TypeProto(), **{name: type_of(tensor) for name, tensor in named}}
     values = {name: onnx.numpy_helper.from_array(tensor.value) for name, tensor in named if _is_small(tensor)}
     if node.op in _POOLS and node.attrs.get("ceil_mode"):
@@ -104,6 +106,12 @@ def _ask_onnx(node: Node, opset: int) -> list[Tensor]:
             result.shape = tuple(None if str(size).startswith("unk__") else size for size in result.shape)
     _mend(node, opset, results[0])
     return results
+
+
+def _as_scalar(tensor: Tensor) -> Tensor:
+    if tensor.shape != (1,):
+        return tensor
+    return Tensor("x").store(tensor.value.reshape(())) if tensor.is_constant else Tensor("x", tensor.dtype, ())
 
 
 def _mend(node: Node, opset: int, result: Tensor) -> None:

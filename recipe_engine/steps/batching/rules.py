@@ -61,7 +61,7 @@ def _first_input_alone(lifter: Lifter, node: Node, operands: Operands) -> list[T
 
 
 def _cast_like(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
-    return [lifter.ops.Cast(lifter.spread(node.inputs[0]), to=node.outputs[0].dtype)]
+    return [lifter.ops.Cast(lifter.spread(node.inputs[0]), to=node.outputs[0].dtype, **node.attrs)]
 
 
 def _quantize(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
