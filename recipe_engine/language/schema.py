@@ -25,9 +25,16 @@ def recipe_schema() -> dict[str, Any]:
     return schema
 
 
+@cache
+def _validator() -> Any:
+    """Without `allOf`, which says which keys go together. The step parser says that in better words."""
+    lenient: Any = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"allOf": lambda *_: None})  # type: ignore[no-untyped-call]
+    return lenient(recipe_schema())
+
+
 def schema_problems(document: Document) -> Iterator[tuple[Path, Problem]]:
     """Each problem, with the path of the value that has it."""
-    for error in jsonschema.Draft202012Validator(recipe_schema()).iter_errors(document.data):
+    for error in _validator().iter_errors(document.data):
         yield from ((tuple(error.absolute_path), problem) for problem in _explain(document, error))
 
 

@@ -14,7 +14,7 @@ from recipe_engine.language.recipe import Step
 from recipe_engine.matching.evaluator import Evaluator, Scope
 from recipe_engine.matching.functions import Functions
 from recipe_engine.matching.search import Match
-from recipe_engine.matching.values import show
+from recipe_engine.matching.values import TooCostly, show
 from recipe_engine.targets.tables import plugin_releases
 
 
@@ -75,7 +75,7 @@ def _fitted(model: Model, functions: Functions, old: Tensor, value: Any, assignm
     """The new value, which must be a drop-in for the old."""
     try:
         new = value if isinstance(value, Tensor) else model.constant(functions.array(value), old.dtype)
-    except TypeError as error:
+    except (TypeError, ValueError, TooCostly) as error:
         raise _fault(assignment, str(error)) from None
     if old.dtype is not None and new.dtype is not None and old.dtype != new.dtype:
         raise _fault(assignment, f"it gives {new.dtype} in place of {old.dtype}")

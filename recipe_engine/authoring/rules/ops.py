@@ -142,8 +142,9 @@ def _call_problems(call: _Call, step: Step, later: tuple[Step, ...], worlds: Wor
         advice = did_you_mean(op, set(known_ops()) - {op}) or "a rewrite builds today's ONNX ops, and NVIDIA's plugins"
         yield Problem("unknown-op", f"a rewrite cannot build the op {op}", call.location, advice)
         return
-    targets = worlds.possible(call.guards)
     has = Target.has_plugin if is_plugin(op) else worlds.has_op
+    is_everywhere = not is_plugin(op) and all(has(target, op) for target in worlds.targets)
+    targets = [] if is_everywhere else worlds.possible(call.guards)
     lacking = [target for target in targets if not has(target, op)]
     if lacking and not _is_dealt_with(op, step, later) and (is_plugin(op) or not is_folded(call.tree, step)):
         test = f'has_{"plugin" if is_plugin(op) else "op"}("{op}")'

@@ -1,0 +1,55 @@
+import pytest
+
+from recipe_engine.errors import ConversionError
+from recipe_engine.language.loader import load_recipe
+
+from .support import codes, run, write
+
+
+def test_an_include_adds_names_but_replaces_none(tmp_path):
+    write(tmp_path, "steps:\n  - let: {shared: 2, added: 3}\n  - require: shared == 2", "inner")
+    body = "steps:\n  - let: {shared: 1}\n  - include: inner\n  - require: '[shared, added] == [1, 3]'\n    note: held"
+    assert run(write(tmp_path, body))[2] == ["held"]
+
+
+def test_a_skipped_let_does_not_see_the_includers_value(tmp_path):
+    write(tmp_path, "steps:\n  - {when: false, let: {flag: 2}}\n  - {require: flag is None, note: held}", "inner")
+    assert run(write(tmp_path, "steps:\n  - let: {flag: 1}\n  - include: inner"))[2] == ["held"]
+
+
+def test_a_later_include_keeps_an_earlier_ones_defaults(tmp_path):
+    write(tmp_path, "defaults: {input_layout: nhwc}\nsteps: [{use: simplify}]", "inner")
+    recipe = load_recipe(write(tmp_path, "steps: [{include: inner}, {include: generic}]"))
+    assert recipe.parameters["input_layout"].default == "nhwc"
+
+
+def test_one_parameter_is_declared_once(tmp_path):
+    declaration = "parameters: {size: {type: int, help: A size.}}\n"
+    write(tmp_path, declaration + "steps: [{use: simplify}]", "a")
+    write(tmp_path, declaration + "steps: [{use: simplify}]", "b")
+    assert codes(write(tmp_path, "steps: [{include: a}, {include: a}]")) == []
+    assert codes(write(tmp_path, "steps: [{include: a}, {include: b}]")) == ["bad-parameter"]
+    assert codes(write(tmp_path, declaration + "steps: [{include: a}]")) == ["bad-parameter"]
+
+
+def test_an_includes_targets_hold(tmp_path):
+    write(tmp_path, 'targets: ">=10"\nsteps: [{use: simplify}]', "inner")
+    path = write(tmp_path, "steps: [{include: inner}]")
+    run(path, target="10.3")
+    with pytest.raises(ConversionError, match="only for the targets >=10"):
+        run(path, target="8.5")
+
+
+def test_the_last_build_entry_wins_and_the_hash_covers_includes(tmp_path):
+    for name, size in (("a", 1), ("b", 2)):
+        write(tmp_path, f"build: [{{options: {{workspace: {size}}}}}]\nsteps: [{{use: simplify}}]", name)
+    path = write(tmp_path, "steps: [{include: a}, {include: b}, {include: a}]")
+    info = run(path)[1]
+    assert info.build == {"workspace": 1}
+    write(tmp_path, "steps: [{use: pin_input}]", "b")
+    assert load_recipe(path).sha256 != info.recipe_sha256
+
+
+def test_a_recipe_may_build_on_the_bundled_one_of_its_name(tmp_path):
+    recipe = load_recipe(write(tmp_path, "steps: [{include: generic}]", "generic"))
+    assert recipe.steps[0].included.path != recipe.path
