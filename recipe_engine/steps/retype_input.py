@@ -6,7 +6,7 @@ import numpy as np
 
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.graph.builder import Builder
-from recipe_engine.graph.edit import redefine, redirect, tidy
+from recipe_engine.graph.edit import redefine, tidy
 from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.metadata import Feed
 from recipe_engine.steps.conversion import Conversion
@@ -94,5 +94,5 @@ def _compute_in_float(model: Model, start: Tensor) -> bool:
         tensor.dtype = _FLOAT
     for cast in casts:
         if cast.outputs[0].dtype == _FLOAT:
-            redirect(model, cast.outputs[0], cast.inputs[0])
+            redefine(model, cast.owner, cast.outputs[0], cast.inputs[0])
     return True

@@ -44,7 +44,7 @@ class Scene:
         return corners
 
 
-def scenes(length: int, rules: Detection, candidates: int) -> Iterator[Scene]:
+def scenes(length: int, rules: Detection) -> Iterator[Scene]:
     random, classes = np.random.default_rng(0), rules.num_classes
     threshold = min(rules.score_threshold, 0.9)
 
@@ -69,7 +69,7 @@ def scenes(length: int, rules: Detection, candidates: int) -> Iterator[Scene]:
     if rules.max_per_class:
         rows = anywhere(min(rules.max_per_class + rules.max_per_class // 2 + 8, 700))
         yield scene("over the class cap", rows, (np.arange(len(rows)) < 6) * (classes - 1), 1.0)
-    if rules.level_top_k and rules.level_sizes and (rules.nms != "portable" or rules.level_top_k < candidates):
+    if rules.level_top_k and rules.level_sizes:
         # Runs of neighbours suppress one another, so that the level's cap is reached before the total.
         first, run = rules.level_sizes[0], 40
         rows = np.unique(np.minimum(anywhere(rules.level_top_k // 30 + 2, first)[:, None] + np.arange(run), first - 1))

@@ -70,9 +70,7 @@ def drive_tails(source: onnx.ModelProto, converted: onnx.ModelProto, judge: Judg
         report.notes.append("the tails were not driven: the recipe's raw_boxes and raw_scores are not in both models")
         return
     length = int(ours.heads[1].shape[1])  # type: ignore[index, arg-type]
-    every = list(scenes(length, judge.own_rules, cut["budgets"]["candidates"]))
-    if judge.rules.nms == "portable" and (judge.rules.level_top_k or 0) >= cut["budgets"]["candidates"]:
-        every = [scene for scene in every if len(scene.rows) <= cut["budgets"]["candidates"]]
+    every = list(scenes(length, judge.own_rules))
     for start in range(0, len(every), batch):
         chunk = every[start : start + batch]
         heads = [_heads(chunk[index % len(chunk)], ours, judge) for index in range(batch)]

@@ -68,6 +68,16 @@ def test_a_large_scene_with_a_tiny_threshold(form, tmp_path):
     np.testing.assert_allclose(found, greedy(boxes, best, rules), atol=1e-6)
 
 
+@pytest.mark.parametrize("batch", [None, "1:1:2"])
+@pytest.mark.parametrize("seed", range(4))
+def test_dealt_selection_finds_the_best_pairs_wherever_they_lie(seed, batch, tmp_path):
+    boxes, keys = scene("scattered", seed, 300, 7)
+    keys[-1, -1] = keys[0, 0] = 0.9995 + seed * 1e-4
+    keys[0, 0] += 1e-5
+    model = detector(tmp_path, 300, 7, "portable", {}, batch=batch, selection="dealt", candidates=200).model
+    np.testing.assert_allclose(rows(run(model, boxes, keys)), greedy(boxes, keys, {}), atol=1e-6)
+
+
 def test_infinite_boxes_spoil_no_others(tmp_path):
     boxes, keys = scene("scattered", 0, 48, 3)
     boxes[keys.max(1).argmax()] = [-np.inf, -np.inf, np.inf, np.inf]

@@ -6,7 +6,9 @@ import numpy as np
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
-from recipe_engine.steps.nms.tail import NEVER, Job, pick, positive, top
+from recipe_engine.steps.nms.tail import NEVER, Job, pick, positive, prime_from, top
+
+HAND = 16
 
 
 def only_from(ops: Builder, keys: Tensor, least: Tensor) -> Tensor:
@@ -21,6 +23,32 @@ def best_pairs(ops: Builder, boxes: Tensor, keys: Tensor, count: int) -> tuple[T
         _, chosen = top(ops, ops.ReduceMax(keys, axes=[2], keepdims=0), count)
         boxes, keys, length = pick(ops, boxes, chosen), pick(ops, keys, chosen), count
     best, pairs = top(ops, ops.reshape(keys, batch, length * classes), min(count, length * classes))
+    return _located(ops, boxes, best, pairs, classes)
+
+
+def dealt_pairs(ops: Builder, boxes: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """As `best_pairs`, but in no order: all pairs are dealt to hands, and each hand's best few are taken.
+
+    A short TopK on many rows is far quicker than a long one. The price is that one hand may hold more than its share.
+    """
+    batch, length, classes = keys.dims
+    hands, total = hands_for(count), length * classes
+    if total <= 2 * hands * HAND:
+        return best_pairs(ops, boxes, keys, count)
+    depth = -(-total // hands)
+    flat = ops.reshape(keys, batch, total)
+    if depth * hands > total:
+        flat = ops.Concat(flat, np.full((batch, depth * hands - total), 2 * NEVER), axis=1)
+    best, places = top(ops, ops.Transpose(ops.reshape(flat, batch, depth, hands), perm=[0, 2, 1]), HAND)
+    pairs = ops.reshape(ops.Add(ops.Mul(places, hands), np.arange(hands)[None, :, None]), batch, hands * HAND)
+    return _located(ops, boxes, ops.reshape(best, batch, hands * HAND), pairs, classes)
+
+
+def hands_for(count: int) -> int:
+    return prime_from(-(-count // HAND))
+
+
+def _located(ops: Builder, boxes: Tensor, best: Tensor, pairs: Tensor, classes: int) -> tuple[Tensor, Tensor, Tensor]:
     rows = ops.Div(pairs, classes) if classes > 1 else pairs
     return pick(ops, boxes, rows), best, ops.Cast(ops.Sub(pairs, ops.Mul(rows, classes)), to=np.float32)
 

@@ -11,6 +11,9 @@ from recipe_engine.steps.nms.tail import Budgets
 _BY_PREFERENCE = ("efficient", "batched", "portable")
 _PORTABLE_FROM = ">=7.1"  # the first release that casts between floats and integers
 _SURVIVORS_UNDER_A_CLASS_CAP = 1000
+_FEWEST_CANDIDATES = 1000
+_CANDIDATES_FOR_EACH = 7  # of max_detections, since an object draws several
+_LONGEST_LIST = 3840
 
 
 def choose_form(conversion: Conversion, class_agnostic: bool) -> str:
@@ -52,7 +55,13 @@ def choose_budgets(conversion: Conversion, rules: Detection) -> Budgets:
         survivors = max(total, _SURVIVORS_UNDER_A_CLASS_CAP)  # one class may crowd out the others
     elif rules.drop_empty:
         survivors = 2 * total
-    budgets = Budgets(parameters["candidates"], parameters["rounds"], parameters["survivors"] or min(survivors, 3840))
+    candidates = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * total), conversion.target.max_top_k)
+    budgets = Budgets(
+        parameters["candidates"] or candidates,
+        parameters["rounds"],
+        parameters["survivors"] or min(survivors, _LONGEST_LIST),
+        parameters["selection"],
+    )
     sorted_lengths = {
         "max_detections": total if rules.nms == "portable" or rules.drop_empty or rules.max_per_class else 0,
         "candidates": budgets.candidates if rules.nms == "portable" else 0,

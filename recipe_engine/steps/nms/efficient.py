@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import replace
 
 import numpy as np
 
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.steps.nms.candidates import cap_levels
-from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, positive
+from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, positive, prime_from
 
 PLUGIN = "EfficientNMS_TRT"
 LOWEST_THRESHOLD = 0.0071  # below 0.007, the plugin sorts every pair and can return rejected ones
@@ -41,8 +40,8 @@ def _lowest_key(job: Job, keys: Tensor) -> Tensor:
     """
     ops, (batch, length, classes) = job.ops, keys.dims
     floor = job.key_of(job.rules.score_threshold)
-    groups = next(n for n in itertools.count(job.budgets.candidates) if all(n % d for d in range(2, int(n**0.5) + 1)))
-    depth = length * classes // groups  # a prime count, so that no group gets only one class
+    groups = prime_from(job.budgets.candidates)
+    depth = length * classes // groups
     if depth < 2:
         return ops.model.constant(np.full((1, 1, 1), floor), np.float32)
     dealt = ops.part(ops.reshape(keys, batch, length * classes), 1, 0, depth * groups)

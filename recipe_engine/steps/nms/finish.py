@@ -13,10 +13,9 @@ from recipe_engine.steps.nms.tail import (
     Job,
     Ranked,
     across,
+    beats,
     clip_boxes,
-    earlier,
     pick,
-    places,
     positive,
     same_class,
     sides,
@@ -47,7 +46,9 @@ class Corners:
 def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
     ops, rules = job.ops, job.rules
     length = found.keep.dims[1]
-    if rules.max_per_class and rules.max_per_class < length:
+    if rules.max_per_class and rules.max_per_class < (
+        length if rules.drop_empty else min(length, rules.max_detections)
+    ):
         found = _cap_classes(
             ops, found, rules.max_per_class, is_one_class=rules.num_classes == 1 or rules.class_agnostic
         )
@@ -69,22 +70,24 @@ def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
 
 
 def _cap_classes(ops: Builder, found: Ranked, most: int, *, is_one_class: bool) -> Ranked:
-    ahead = earlier(ops, found.keep)
-    ahead = ahead if is_one_class else ops.Mul(ahead, same_class(ops, found.classes))
-    room = ops.Clip(ops.Sub(float(most), ops.ReduceSum(ahead, axes=[2], keepdims=0)), 0.0, 1.0)
+    rivals = beats(ops, found.scores)
+    rivals = rivals if is_one_class else ops.Mul(rivals, same_class(ops, found.classes))
+    ahead = ops.reshape(ops.MatMul(rivals, across(ops, found.keep)[0]), *found.keep.dims)
+    room = ops.Clip(ops.Sub(float(most), ahead), 0.0, 1.0)
     return replace(found, keep=ops.Mul(found.keep, room), has_gaps=True)
 
 
 def _first(ops: Builder, found: Ranked, count: int) -> Ranked:
     """Exactly `count` rows, with the real ones first."""
     length = found.keep.dims[1]
-    lists = (found.boxes, found.scores, found.classes)
     if found.has_gaps:
-        ranks, chosen = top(ops, places(ops, found.keep), min(count, length))
-        boxes, scores, classes = (pick(ops, values, chosen) for values in lists)
-        return _first(ops, Ranked(boxes, scores, classes, ops.Clip(ranks, 0.0, 1.0), has_gaps=False), count)
+        scores, chosen = top(ops, ops.Mul(found.scores, found.keep), min(count, length))  # real scores are above 0
+        boxes, classes = pick(ops, found.boxes, chosen), pick(ops, found.classes, chosen)
+        return _first(ops, Ranked(boxes, scores, classes, positive(ops, scores), has_gaps=False), count)
     if length == count:
         return found
     rows = np.minimum(np.arange(count), length - 1)
-    boxes, scores, classes, keep = (ops.Gather(values, rows, axis=1) for values in (*lists, found.keep))
+    boxes, scores, classes, keep = (
+        ops.Gather(values, rows, axis=1) for values in (found.boxes, found.scores, found.classes, found.keep)
+    )
     return Ranked(boxes, scores, classes, ops.Mul(keep, (np.arange(count) < length)[None]), has_gaps=False)

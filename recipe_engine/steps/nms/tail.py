@@ -6,6 +6,8 @@ which old releases lack and 8.5 cannot fit around a large TopK.
 
 from __future__ import annotations
 
+import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +26,7 @@ class Budgets:
     candidates: int
     rounds: int
     survivors: int
+    selection: str
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,13 @@ class Job:
 
 @dataclass(frozen=True)
 class Ranked:
-    """Detections by falling score: boxes [B, M, 4]; scores, float classes and the mask of real ones [B, M]."""
+    """Detections: boxes [B, M, 4]; scores, float classes and the mask of real ones [B, M]."""
 
     boxes: Tensor
     scores: Tensor
     classes: Tensor
     keep: Tensor
-    has_gaps: bool  # else the real ones come first
+    has_gaps: bool  # else the real ones come first, by falling score
 
 
 def positive(ops: Builder, values: Tensor) -> Tensor:
@@ -67,15 +70,17 @@ def across(ops: Builder, values: Tensor) -> tuple[Tensor, Tensor]:
     return ops.reshape(values, batch, length, 1), ops.reshape(values, batch, 1, length)
 
 
-def places(ops: Builder, keep: Tensor) -> Tensor:
-    """[B, M]: counting down to 1 along the list, and 0 where a row is not kept."""
-    return ops.Mul(keep, np.arange(keep.dims[1], 0, -1)[None])
+def beats(ops: Builder, scores: Tensor) -> Tensor:
+    """[B, i, j] is 1 where j scores more than i, or as much and comes first."""
+    column, row = across(ops, scores)
+    place = np.arange(scores.dims[1])
+    lead = ops.Sub(ops.Mul(ops.Sub(row, column), -NEVER), place[None, None])
+    return ops.Clip(ops.Add(lead, place[None, :, None]), 0.0, 1.0)
 
 
-def earlier(ops: Builder, keep: Tensor) -> Tensor:
-    """[B, i, j] is 1 where j is kept and comes before a kept i."""
-    column, row = across(ops, places(ops, keep))
-    return ops.Clip(ops.Sub(row, column), 0.0, 1.0)
+def prime_from(least: int) -> int:
+    """Pairs dealt to a prime number of groups give each group all classes and anchors alike."""
+    return next(n for n in itertools.count(max(least, 2)) if all(n % d for d in range(2, math.isqrt(n) + 1)))
 
 
 def same_class(ops: Builder, classes: Tensor) -> Tensor:
