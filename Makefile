@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install lint test test-slow
+.PHONY: example install lint test test-slow
+
+example: install
+	$(BIN)/recipe apply ssd_tf2.yaml examples/shapes/shapes.onnx -o build/shapes.trt.onnx
+	$(BIN)/recipe run build/shapes.trt.onnx examples/shapes/pictures --labels examples/shapes/labels.txt -o build/shapes
 
 install: .venv/installed
 

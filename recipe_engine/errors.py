@@ -41,7 +41,7 @@ class RecipeEngineError(Exception):
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "kind": type(self).__name__,
+            "kind": next(kind.__name__ for kind in type(self).__mro__ if kind.__module__ == __name__),
             "message": self.message,
             "help": self.help,
             "location": str(self.location) if self.location else None,

@@ -14,7 +14,7 @@ from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.io import save_model
-from recipe_engine.language.catalog import catalog, find_recipe
+from recipe_engine.language.catalog import catalog
 from recipe_engine.language.loader import Loader
 from recipe_engine.language.parameters import resolve_parameters
 from recipe_engine.language.recipe import Recipe
@@ -43,11 +43,8 @@ class Outcome:
     verification: Verification | None
 
 
-def choose_recipe(recipe: PathLike | None, source: onnx.ModelProto, target: Target, progress: Progress) -> Recipe:
-    loader = Loader()
-    if recipe is not None:
-        return loader.load(find_recipe(recipe))
-    loaded = []
+def fitting_recipe(source: onnx.ModelProto, target: Target, progress: Progress) -> Recipe:
+    loader, loaded = Loader(), []
     for entry in catalog().values():
         try:
             loaded.append(loader.load(entry.path))

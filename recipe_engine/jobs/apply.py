@@ -14,6 +14,8 @@ from recipe_engine.files import PathLike, check_output, refuse_overwriting
 from recipe_engine.graph.io import load_model_and_files, save_model
 from recipe_engine.jobs.build import BuildResult, default_engine_path
 from recipe_engine.jobs.build import build as build_engine
+from recipe_engine.language.catalog import find_recipe
+from recipe_engine.language.loader import load_recipe
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.pictures import find_pictures
 from recipe_engine.runtime.machine import install_advice, why_not_buildable
@@ -84,9 +86,10 @@ def apply(
     validate(options, release)
     pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
 
+    named = None if recipe is None else load_recipe(find_recipe(recipe))
     source, source_files = load_model_and_files(model)
     pipeline.refuse_converted(source, model)
-    chosen = pipeline.choose_recipe(recipe, source, release, report)
+    chosen = named or pipeline.fitting_recipe(source, release, report)
     request = pipeline.make_request(
         chosen, release, input_shape=input_shape, batch=batch, precision=precision, parameters=parameters
     )

@@ -1,0 +1,36 @@
+import subprocess
+import sys
+
+import pytest
+
+BUNDLED = ["generic", "reid_ibn", "retinanet_torchvision", "ssd_resnet_fpn", "ssd_tf1", "ssd_tf2", "yolo_nms"]
+
+
+def test_list(cli):
+    assert [recipe["name"] for recipe in cli("list", "--json").json["recipes"]] == BUNDLED
+    assert [line.split()[0] for line in cli("list").out.splitlines()] == BUNDLED
+
+
+def test_show_has_the_parameters_of_includes_and_steps(cli):
+    shown = cli("show", "ssd_tf2").out
+    assert "nms: auto | efficient | batched | portable | none (default: auto)" in shown
+    assert "instance_norm" in shown
+
+
+def test_a_broken_recipe_on_the_path_hides_no_other(cli, tmp_path, monkeypatch):
+    (tmp_path / "broken.yaml").write_text("steps: [")
+    monkeypatch.setenv("RECIPE_PATH", str(tmp_path))
+    outcome = cli("list")
+    assert (outcome.status, len(outcome.out.splitlines())) == (0, len(BUNDLED))
+    assert "broken.yaml" in outcome.err
+
+
+@pytest.mark.parametrize("command", ["--help", "list"])
+def test_starting_imports_neither_onnx_nor_tensorrt(command):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "recipe_engine", command], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in run.stderr.splitlines()}
+    assert run.returncode == 0
+    assert "typer" in imported
+    assert not [name for name in imported if name.startswith(("onnx", "tensorrt", "numpy"))]
