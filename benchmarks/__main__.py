@@ -1,0 +1,65 @@
+"""Run the benchmarks whose results docs/performance.md holds. Engines need TensorRT 8.5 and a GPU."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchmarks import engines, rewriting
+from benchmarks.sides import SIDES, TARGET
+from recipe_engine.runtime.machine import why_not_buildable
+from recipe_engine.targets.releases import resolve_target
+from tools.models import packing
+
+PARTS = ("matching", "rewriting", "build", "time", "verify")
+PACKED = Path(__file__).parents[1] / "tests" / "models"
+
+
+def unpacked(names: Iterable[str], folder: Path) -> list[Path]:
+    paths = [folder / f"{name}.onnx" for name in names]
+    for path in paths:
+        if not path.exists():
+            packing.unpack(PACKED / f"{path.name}.xz", path)
+    return paths
+
+
+def default_photos(folder: Path) -> Path:
+    from tests.support.detectors import save_photos
+
+    return save_photos(folder / "photos")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS, help="run just this part; may repeat")
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="for models, engines and caches")
+    parser.add_argument(
+        "--photos", type=Path, help="the first is timed, and all are verified (default: scikit-image's)"
+    )
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="engines built side by side")
+    args = parser.parse_args()
+    parts = args.only or PARTS
+    args.work.mkdir(parents=True, exist_ok=True)
+
+    if "matching" in parts:
+        rewriting.time_matching()
+    if "rewriting" in parts:
+        rewriting.time_rewriting(unpacked(rewriting.MODELS, args.work))
+    if not {"build", "time", "verify"} & set(parts):
+        return
+    if obstacle := why_not_buildable(resolve_target(TARGET)):
+        print(f"no engines are timed: {obstacle}")
+        return
+    sources, photos = unpacked(SIDES, args.work), args.photos or default_photos(args.work)
+    if "build" in parts:
+        engines.build_all(sources, args.jobs)
+    if "time" in parts:
+        engines.time_all(sources, photos)
+    if "verify" in parts:
+        engines.verify_all(sources, photos, args.jobs)
+
+
+if __name__ == "__main__":
+    main()

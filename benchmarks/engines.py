@@ -1,0 +1,106 @@
+"""Engine latency: FP16, a real photo, CUDA graph replay, every side of a model built from one timing cache.
+
+Whatever the work folder already holds is not built again, so a run can be resumed.
+"""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import recipe_engine
+from benchmarks.sides import SIDES, write_side
+from recipe_engine.pictures import find_pictures, load_picture, to_input
+from recipe_engine.runtime.runner import Engine
+
+BATCHES = (1, 8)
+RUNS = 200
+# As on a Jetson that is short of memory, and on a host without cuBLAS 11 and cuDNN 8.
+OPTIONS = {"tactic_sources": "edge_mask_convolutions,jit_convolutions", "workspace": 4096}
+
+
+@dataclass(frozen=True)
+class Case:
+    source: Path
+    batch: int
+    side: str
+
+    def file(self, suffix: str) -> Path:
+        return self.source.with_name(f"{self.source.stem}.{self.batch}.{self.side.replace(', ', '.')}{suffix}")
+
+    @property
+    def shared_cache(self) -> Path:
+        return self.source.with_name(f"{self.source.stem}.{self.batch}.cache")
+
+
+def cases(sources: Sequence[Path]) -> Iterator[list[Case]]:
+    """For each model and batch: the floor, the baseline, and ours."""
+    for batch in BATCHES:
+        for source in sources:
+            yield [Case(source, batch, side) for side in ("floor", "baseline", *SIDES[source.stem])]
+
+
+def build_all(sources: Sequence[Path], jobs: int) -> None:
+    with ProcessPoolExecutor(jobs) as processes, ThreadPoolExecutor(2 * len(sources)) as threads:
+
+        def build_group(group: list[Case]) -> None:
+            processes.submit(_build, group[0]).result()  # the floor fills the cache for the others
+            list(processes.map(_build, group[1:]))
+
+        list(threads.map(build_group, cases(sources)))
+
+
+def _build(case: Case) -> None:
+    if case.file(".engine").exists():
+        return
+    cache = case.shared_cache if case.side == "floor" else case.file(".timings")
+    if cache != case.shared_cache and case.shared_cache.exists():
+        shutil.copy(case.shared_cache, cache)
+    try:
+        write_side(case.source, case.side, case.batch, case.file(".onnx"))
+        built = recipe_engine.build(case.file(".onnx"), engine=case.file(".engine"), timing_cache=cache, **OPTIONS)
+        print(f"built {built.engine.name} in {built.seconds:.0f} s", flush=True)
+    except recipe_engine.RecipeEngineError as error:
+        print(f"could not build {case.file('.engine').name}: {error}", flush=True)
+    case.file(".onnx").unlink(missing_ok=True)
+
+
+def time_all(sources: Sequence[Path], photos: Path) -> None:
+    photo = load_picture(find_pictures([photos])[0])
+    print("| Model | Batch | Side | ms | Over the floor, against the baseline |\n|---|---|---|---|---|")
+    for group in cases(sources):
+        built = [case for case in group if case.file(".engine").exists()]
+        with ThreadPoolExecutor() as threads:
+            engines = list(threads.map(Engine, [case.file(".engine") for case in built]))
+        medians = {}
+        for case, engine in zip(built, engines, strict=True):
+            with engine:
+                assert engine.info
+                (feed,) = engine.info.inputs
+                times = engine.time({feed.name: np.stack([to_input(photo, feed)] * case.batch)}, RUNS, cuda_graph=True)
+            medians[case.side] = float(np.median(times[0])) if times else float("nan")
+            floor, baseline = medians.get("floor", np.nan), medians.get("baseline", np.nan)
+            share = "" if case.side == "floor" else f"{(medians[case.side] - floor) / (baseline - floor):.2f}"
+            print(
+                f"| {case.source.stem} | {case.batch} | {case.side} | {medians[case.side]:.3f} | {share} |", flush=True
+            )
+
+
+def verify_all(sources: Sequence[Path], photos: Path, jobs: int) -> None:
+    ours = [case for group in cases(sources) for case in group[2:] if case.batch == 1 and case.file(".engine").exists()]
+    with ProcessPoolExecutor(jobs) as processes:
+        list(processes.map(_verify, ours, [photos] * len(ours)))
+
+
+def _verify(case: Case, photos: Path) -> None:
+    try:
+        report = recipe_engine.compare(case.source, case.file(".engine"), images=photos)
+        outcome = f"{report}" if report.ok else "FAILED: " + "; ".join(report.failures)
+    except recipe_engine.RecipeEngineError as error:
+        outcome = f"not compared: {error.message}"
+    print(f"{case.source.stem}, {case.side}: {outcome}", flush=True)

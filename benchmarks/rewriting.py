@@ -1,0 +1,82 @@
+"""The time and peak memory of rewriting, against Polygraphy's constant folding; and how matching scales."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import onnx
+
+from recipe_engine import pipeline
+from recipe_engine.graph.importing import import_model
+from recipe_engine.language.loader import load_recipe
+from recipe_engine.steps.conversion import Conversion
+from recipe_engine.steps.interpreter import Interpreter
+from recipe_engine.targets.releases import resolve_target
+
+MODELS = ("ssd_mobilenet_v2_tf2", "ssd_resnet50_fpn_tf2", "retinanet_r50_torch1")
+REPEATS = 3
+GRAPH_SIZES = (5_000, 50_000)
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    """The median seconds and GB of the whole process."""
+    runs = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            sys.exit(f"this failed: {' '.join(command)}")
+        runs.append((time.perf_counter() - started, usage.ru_maxrss / 1e6))
+    seconds, memory = map(statistics.median, zip(*runs, strict=True))
+    return seconds, memory
+
+
+def time_rewriting(sources: Sequence[Path]) -> None:
+    polygraphy = shutil.which("polygraphy") or sys.exit("this needs Polygraphy: pip install polygraphy")
+    print("| Model | Ours | Polygraphy | Time ratio | Memory ratio |\n|---|---|---|---|---|")
+    for source in sources:
+        files = [str(source), "-o", str(source.with_suffix(".out.onnx"))]
+        ours = measure([sys.executable, "-m", "recipe_engine", "apply", *files, "--no-build", "--no-verify"])
+        theirs = measure([polygraphy, "surgeon", "sanitize", *files, "--fold-constants"])
+        cells = [f"{seconds:.1f} s, {memory:.2f} GB" for seconds, memory in (ours, theirs)]
+        print(f"| {source.stem} | {' | '.join(cells)} | {ours[0] / theirs[0]:.2f} | {ours[1] / theirs[1]:.2f} |")
+
+
+def chain(length: int) -> onnx.ModelProto:
+    """Blocks of five nodes, each of which matching.yaml matches and rewrites."""
+    nodes, make = [], onnx.helper.make_node
+    for block in range(length // 5):
+        x, y = f"x{block}", f"x{block + 1}"
+        nodes += [
+            make("Sigmoid", [x], [f"{x}a"]),
+            make("Mul", [x, f"{x}a"], [f"{x}b"]),
+            make("Neg", [f"{x}b"], [f"{x}c"]),
+        ]
+        nodes += [make("Add", [f"{x}c", x], [f"{x}d"]), make("Relu", [f"{x}d"], [y])]
+    first, last = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 8]) for name in ("x0", y))
+    graph = onnx.helper.make_graph(nodes, "chain", [first], [last])
+    return onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 17)])
+
+
+def time_matching() -> None:
+    recipe = load_recipe(Path(__file__).with_name("matching.yaml"))
+    request = pipeline.make_request(recipe, resolve_target("rtx"))
+    print("| Nodes | Match and rewrite | For each node |\n|---|---|---|")
+    for length in GRAPH_SIZES:
+        source, runs = chain(length), []
+        for _ in range(REPEATS):
+            interpreter = Interpreter(Conversion(import_model(source), request), recipe)
+            started = time.perf_counter()
+            interpreter.run(recipe.steps)
+            runs.append(time.perf_counter() - started)
+            assert len(interpreter.scope["block"]) == length // 5
+        seconds = statistics.median(runs)
+        print(f"| {length:,} | {seconds:.2f} s | {1e6 * seconds / length:.0f} µs |")
