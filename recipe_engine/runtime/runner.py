@@ -11,7 +11,7 @@ from recipe_engine.files import PathLike, unreadable
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import PRODUCTS, Installation, installed
-from recipe_engine.runtime.stamp import built_by, read_stamp
+from recipe_engine.runtime.stamp import built_by, plan_start, read_stamp
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
 
 _ON_THE_CPU = "`recipe run` takes the ONNX model too, on the CPU"
@@ -21,6 +21,7 @@ def is_engine(path: PathLike) -> bool:
     """By content: every release's plan begins with one letter and `trt`."""
     try:
         with open(path, "rb") as stream:
+            stream.seek(plan_start(stream.read(5)))
             return stream.read(4)[1:] == b"trt"
     except (OSError, ValueError) as error:
         raise unreadable(path, "file", error) from None

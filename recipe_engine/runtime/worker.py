@@ -18,6 +18,7 @@ from recipe_engine.runtime.adapters import adapt
 from recipe_engine.runtime.builder import TensorRTFailure, build_engine, start_tensorrt
 from recipe_engine.runtime.device import Device, gpu_problem
 from recipe_engine.runtime.session import Session
+from recipe_engine.runtime.stamp import plan_start
 from recipe_engine.runtime.tensors import Array
 
 
@@ -44,7 +45,8 @@ class Worker:
         self._runtime = self._trt.Runtime(self._logger)
         if hasattr(self._runtime, "engine_host_code_allowed"):
             self._runtime.engine_host_code_allowed = True  # a version-compatible engine carries its own runtime
-        self._engine = self._runtime.deserialize_cuda_engine(Path(path).read_bytes())
+        data = Path(path).read_bytes()
+        self._engine = self._runtime.deserialize_cuda_engine(data[plan_start(data) :])
         if self._engine is None:
             raise TensorRTFailure("TensorRT could not load the engine")
         api = adapt(self._engine)

@@ -64,6 +64,14 @@ def test_feeds_that_do_not_fit_are_refused(feeds, says):
         fit_feeds(feeds, [Tensor("x", "uint8", (-1, 1), ((1, 1), (2, 1), (4, 1)))])
 
 
+def test_an_engine_behind_an_exporters_own_record(fake, tmp_path):
+    fake()
+    path = engine_of(tmp_path)
+    path.write_bytes((8).to_bytes(4, "little") + b'{"a": 1}' + path.read_bytes())
+    with Engine(path) as engine:
+        assert engine.run({"x": [[1, 1, 1]]})["y"].tolist() == [[3, 4, 5]]
+
+
 def test_near_misses_get_their_cause(fake, tmp_path, monkeypatch):
     fake("8.5.3.1")
     engine = engine_of(tmp_path)

@@ -14,19 +14,19 @@ def suppress(boxes: Any, scores: Any, rules: "dict[str, Any]") -> "tuple[Any, An
     window = rules["clip_after"]
     shown = boxes[rows].clip(window[:2] * 2, window[2:] * 2) if window else boxes[rows]
     empty = (shown[:, 2:] - shown[:, :2]).prod(1) <= 0
-    per_class = rules["max_per_class"] or len(rows)
+    groups = np.zeros_like(columns) if rules["class_agnostic"] else columns
     alive, taken = np.ones(len(rows), bool), np.zeros(scores.shape[1], int)
     kept: list[int] = []
     while alive.any() and len(kept) < rules["max_detections"]:
         best = int(alive.argmax())
-        rivals = np.flatnonzero(alive if rules["class_agnostic"] else alive & (columns == columns[best]))
+        rivals = np.flatnonzero(alive & (groups == groups[best]))
         overlap = (np.minimum(high[rivals], high[best]) - np.maximum(low[rivals], low[best])).clip(0).prod(1)
         alive[rivals[overlap > rules["iou_threshold"] * (areas[rivals] + areas[best] - overlap)]] = False
         alive[best] = False
-        taken[columns[best]] += 1
-        if taken[columns[best]] == per_class and not rules["class_agnostic"]:
-            alive &= columns != columns[best]  # they could only suppress one another
-        if taken[columns[best]] <= per_class and not (rules["drop_empty"] and empty[best]):
+        taken[groups[best]] += 1
+        if taken[groups[best]] == rules["max_per_class"]:
+            alive[rivals] = False
+        if not (rules["drop_empty"] and empty[best]):
             kept.append(best)
     return shown[kept], scores[rows[kept], columns[kept]], columns[kept] + rules["first_class"]
 
