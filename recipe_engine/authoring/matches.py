@@ -10,6 +10,8 @@ from recipe_engine import pipeline
 from recipe_engine.errors import ConversionError, InputError, RecipeEngineError, did_you_mean
 from recipe_engine.files import PathLike
 from recipe_engine.graph.io import load_model
+from recipe_engine.language.catalog import find_recipe
+from recipe_engine.language.loader import load_recipe
 from recipe_engine.language.recipe import Recipe
 from recipe_engine.matching.search import describe_miss
 from recipe_engine.matching.values import show
@@ -99,7 +101,7 @@ def match(
     report, release = progress or (lambda message: None), resolve_target(target)
     source = load_model(model)
     pipeline.refuse_converted(source, model)
-    chosen = pipeline.choose_recipe(recipe, source, release, report)
+    chosen = pipeline.fitting_recipe(source, release, report) if recipe is None else load_recipe(find_recipe(recipe))
     titles = {each.title for each in chosen.all_steps() if not each.included}
     if step is not None and step not in titles:
         raise InputError(f"the recipe has no step `{step}`", help=did_you_mean(step, titles))
