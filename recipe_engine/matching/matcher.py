@@ -197,7 +197,8 @@ class Matcher:
             if self.has_value(value, term.value):
                 yield state
             else:
-                self.fail(state, line, f"expected {show(term.value)}, found {show(value)}", 0.2)
+                is_computed = isinstance(value, Tensor) and not value.is_constant  # a wrong number is nearer
+                self.fail(state, line, f"expected {show(term.value)}, found {show(value)}", 0.1 if is_computed else 0.2)
         elif isinstance(term, p.Optional):
             yield from [state] if value is None else self.term(term.term, value, state, line)
         elif isinstance(term, p.Either):
