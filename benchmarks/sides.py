@@ -20,7 +20,6 @@ from recipe_engine.verify.cpu import CpuModel
 TARGET = "8.5"
 BASELINE_THRESHOLD = 0.01  # or the model's own, where that is higher
 _FORMS = {form: {"nms": form} for form in ("efficient", "batched", "portable")}
-_FORMS["portable, dealt"] = {"nms": "portable", "selection": "dealt", "candidates": 1000, "level_top_k": 0, "rounds": 8}
 SIDES: dict[str, dict[str, dict[str, object]]] = {
     "ssd_mobilenet_v2_tf2": _FORMS,
     "ssd_resnet50_fpn_tf2": _FORMS,

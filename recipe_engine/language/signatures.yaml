@@ -68,7 +68,6 @@ steps:
       box_order: {type: choice, choices: [source, xyxy, yxyx], default: source, help: The order of the output's corners.}
       box_units: {type: choice, choices: [source, pixels, normalized], default: source, help: Pixels of the input or fractions of its size.}
       candidates: {type: int, min: 1, max: 3840, help: "Budget: at least this many of the best box and class pairs take part. Default: 7 times max_detections, and at least 1000."}
-      selection: {type: choice, choices: [exact, dealt], default: exact, help: "How `portable` finds its candidates. `dealt` is quicker, and may miss some of the lower half."}
       rounds: {type: int, min: 1, max: 256, default: 16, help: "Budget of `portable`: the longest chain of boxes that suppress one another."}
       survivors: {type: int, min: 1, max: 3840, help: "Budget of the plugins: how many boxes they return before the per-class cap and the dropping of empty boxes. Default: chosen from the caps."}
   retype_input:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from recipe_engine.metadata import Detection
-from recipe_engine.steps.nms.candidates import HAND, hands_for
 from recipe_engine.steps.nms.efficient import LOWEST_THRESHOLD
 from recipe_engine.verify.detections import candidates, groups_of
 from recipe_engine.verify.greedy import Array, overlaps, ranked_pairs, survivors
@@ -32,13 +31,6 @@ def _ends(
     ranked, most = scores[rows, columns], budgets["candidates"]
     more_candidates = f"the budget of {most} candidates ran out; --set candidates=N raises it"
     is_sampled = rules.nms == "efficient" and rules.score_threshold < LOWEST_THRESHOLD
-    if rules.nms == "portable" and budgets["selection"] == "dealt":
-        # Behind a level's cap the pairs lie elsewhere, so the hands are taken to fill evenly.
-        is_in_place = not rules.level_top_k or rules.level_top_k >= most
-        hands = (rows * scores.shape[1] + columns) % hands_for(most)
-        overflows = [places[HAND] for hand in np.unique(hands) if len(places := np.flatnonzero(hands == hand)) > HAND]
-        for index in sorted(overflows)[:1] if is_in_place else range(len(ranked))[most // 3 :][:1]:
-            yield float(ranked[index]), f"{more_candidates}, and selection=exact uses all of it"
     if (rules.nms == "portable" or is_sampled) and len(ranked) > most:
         yield float(ranked[most]), more_candidates
     if rules.nms == "efficient" and len(ranked) > EFFICIENT_CANDIDATES:

@@ -27,7 +27,7 @@ OPTIONS = {"tactic_sources": "edge_mask_convolutions,jit_convolutions", "workspa
     [
         ("ssd_mobilenet_v2_tf2", {"parameters": {"nms": "efficient"}}),
         ("ssd_mobilenet_v2_tf2", {"parameters": {"nms": "batched"}}),
-        ("tf2_resnet_fpn", {"batch": "1:2:4"}),
+        ("tf2_resnet_fpn", {}),
         ("tf1_plain", {"batch": "1:2:4", "parameters": {"nms": "batched"}}),
         ("retinanet_small_dynamo", {}),
         ("retinanet_tuned_torch2_slim", {"batch": "1:2:4", "parameters": {"nms": "portable"}}),

@@ -68,14 +68,32 @@ def test_a_large_scene_with_a_tiny_threshold(form, tmp_path):
     np.testing.assert_allclose(found, greedy(boxes, best, rules), atol=1e-6)
 
 
-@pytest.mark.parametrize("batch", [None, "1:1:2"])
-@pytest.mark.parametrize("seed", range(4))
-def test_dealt_selection_finds_the_best_pairs_wherever_they_lie(seed, batch, tmp_path):
-    boxes, keys = scene("scattered", seed, 300, 7)
-    keys[-1, -1] = keys[0, 0] = 0.9995 + seed * 1e-4
-    keys[0, 0] += 1e-5
-    model = detector(tmp_path, 300, 7, "portable", {}, batch=batch, selection="dealt", candidates=200).model
-    np.testing.assert_allclose(rows(run(model, boxes, keys)), greedy(boxes, keys, {}), atol=1e-6)
+@pytest.mark.parametrize("batch", [None, 2, "1:1:2"])
+@pytest.mark.parametrize(("length", "classes"), [(5003, 1), (4200, 2), (61, 211)])
+def test_long_rows_give_exactly_their_best_pairs(length, classes, batch, tmp_path):
+    """With no overlaps, the detections are the candidates. The best lie side by side, and at both ends."""
+    boxes = np.float32([[row, 0, row + 1, 1] for row in range(length)])
+    keys = np.stack([scene("faint", seed, length, classes)[1] + 0.3 for seed in range(2)])
+    keys.reshape(2, -1)[1, [0, -1, -2, *range(900, 920)]] = np.linspace(0.5, 0.9, 23)
+    model = detector(tmp_path, length, classes, "portable", {"max_detections": 40}, batch=batch, candidates=40).model
+    keys = keys if batch else keys[1:]
+    outputs = CpuModel(model).run({"corners": np.stack([boxes] * len(keys)), "keys": keys})
+    for image, own in enumerate(keys):
+        found = rows(outputs, image)
+        np.testing.assert_array_equal(found[:, 1], np.sort(own.ravel())[:-41:-1])
+        np.testing.assert_array_equal(found[:, 1], own[found[:, 2].astype(int), found[:, 0].astype(int)])
+
+
+@pytest.mark.parametrize("batch", [None, 2, "1:1:2"])
+def test_long_levels_keep_exactly_their_best_pairs(batch, tmp_path):
+    rules = {"level_sizes": [4201, 30, 2], "level_top_k": 9, "max_detections": 30}
+    boxes = np.float32([[row, 0, row + 1, 1] for row in range(4233)])
+    keys = np.stack([scene("faint", seed, 4233, 3)[1] + 0.3 for seed in range(2 if batch else 1)])
+    model = detector(tmp_path, 4233, 3, "efficient", rules, batch=batch).model
+    outputs = CpuModel(model).run({"corners": np.stack([boxes] * len(keys)), "keys": keys})
+    for image, own in enumerate(keys):
+        expected = np.concatenate([np.sort(level.ravel())[-9:] for level in np.split(own, [4201, 4231])])
+        np.testing.assert_array_equal(rows(outputs, image)[:, 1], np.sort(expected)[::-1])
 
 
 def test_infinite_boxes_spoil_no_others(tmp_path):

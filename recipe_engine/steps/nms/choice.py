@@ -11,6 +11,7 @@ from recipe_engine.steps.nms.tail import Budgets
 _BY_PREFERENCE = ("efficient", "batched", "portable")
 _PORTABLE_FROM = ">=7.1"  # the first release that casts between floats and integers
 _SURVIVORS_UNDER_A_CLASS_CAP = 1000
+_FEWEST_SPARES = 25  # for boxes that turn out empty; a plugin's time grows with each box that it returns
 _FEWEST_CANDIDATES = 1000
 _CANDIDATES_FOR_EACH = 7  # of max_detections, since an object draws several
 _LONGEST_LIST = 3840
@@ -48,19 +49,18 @@ def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | N
 
 def choose_budgets(conversion: Conversion, rules: Detection) -> Budgets:
     parameters, total = conversion.parameters, rules.max_detections
-    survivors = total
+    survivors, with_spares = total, total + max(_FEWEST_SPARES, total // 4)
     if rules.max_per_class and (rules.num_classes == 1 or rules.class_agnostic):
-        survivors = min(rules.max_per_class, 2 * total if rules.drop_empty else total)
+        survivors = min(rules.max_per_class, with_spares if rules.drop_empty else total)
     elif rules.max_per_class and rules.max_per_class < total:
         survivors = max(total, _SURVIVORS_UNDER_A_CLASS_CAP)  # one class may crowd out the others
     elif rules.drop_empty:
-        survivors = 2 * total
+        survivors = with_spares
     candidates = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * total), conversion.target.max_top_k)
     budgets = Budgets(
         parameters["candidates"] or candidates,
         parameters["rounds"],
         parameters["survivors"] or min(survivors, _LONGEST_LIST),
-        parameters["selection"],
     )
     sorted_lengths = {
         "max_detections": total if rules.nms == "portable" or rules.drop_empty or rules.max_per_class else 0,

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.steps.nms.candidates import cap_levels
-from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, positive, prime_from
+from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, positive, prime_from, top
 
 PLUGIN = "EfficientNMS_TRT"
 LOWEST_THRESHOLD = 0.0071  # below 0.007, the plugin sorts every pair and can return rejected ones
 _SHIFTED_THRESHOLD = 2.0**-6
+_DEEP = 128
 
 
 def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
@@ -34,19 +36,23 @@ def _just_above(threshold: float) -> float:
 
 
 def _lowest_key(job: Job, keys: Tensor) -> Tensor:
-    """[B, 1, 1]: no higher than the key of the last candidate in the budget, and found without a sort.
+    """[B, 1, 1]: no higher than the key of the last candidate in the budget, and found with one short sort.
 
-    The pairs are dealt into as many groups as the budget; each group's best is at least the least of those bests.
+    The pairs are dealt into groups. If n groups reach a key, so do at least n pairs, and seldom many more.
     """
-    ops, (batch, length, classes) = job.ops, keys.dims
-    floor = job.key_of(job.rules.score_threshold)
-    groups = prime_from(job.budgets.candidates)
+    ops, (batch, length, classes), most = job.ops, keys.dims, job.budgets.candidates
+    floor = np.full((1, 1, 1), job.key_of(job.rules.score_threshold))
+    groups = prime_from(2 * most)
     depth = length * classes // groups
     if depth < 2:
-        return ops.model.constant(np.full((1, 1, 1), floor), np.float32)
-    dealt = ops.part(ops.reshape(keys, batch, length * classes), 1, 0, depth * groups)
-    bests = ops.ReduceMax(ops.reshape(dealt, batch, depth, groups), axes=[1])
-    return ops.Max(ops.ReduceMin(bests, axes=[2]), np.full((1, 1, 1), floor))
+        return ops.model.constant(floor, np.float32)
+    piles = math.isqrt(depth) if depth > _DEEP else 1  # one deep reduction would leave most of a GPU idle
+    depth -= depth % piles
+    bests = ops.part(ops.reshape(keys, batch, length * classes), 1, 0, depth * groups)
+    bests = ops.ReduceMax(ops.reshape(bests, batch, depth // piles, piles * groups), axes=[1])
+    if piles > 1:
+        bests = ops.ReduceMax(ops.reshape(bests, batch, piles, groups), axes=[1])
+    return ops.Max(ops.part(top(ops, bests, most)[0], 2, most - 1, most), floor)
 
 
 def _suppress(job: Job, boxes: Tensor, keys: Tensor, threshold: float, activate: bool) -> Ranked:

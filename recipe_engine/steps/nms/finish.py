@@ -15,6 +15,7 @@ from recipe_engine.steps.nms.tail import (
     across,
     beats,
     clip_boxes,
+    count_kept,
     pick,
     positive,
     same_class,
@@ -72,7 +73,7 @@ def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
 def _cap_classes(ops: Builder, found: Ranked, most: int, *, is_one_class: bool) -> Ranked:
     rivals = beats(ops, found.scores)
     rivals = rivals if is_one_class else ops.Mul(rivals, same_class(ops, found.classes))
-    ahead = ops.reshape(ops.MatMul(rivals, across(ops, found.keep)[0]), *found.keep.dims)
+    ahead = count_kept(ops, rivals, found.keep)
     room = ops.Clip(ops.Sub(float(most), ahead), 0.0, 1.0)
     return replace(found, keep=ops.Mul(found.keep, room), has_gaps=True)
 

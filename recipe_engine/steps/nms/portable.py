@@ -8,27 +8,26 @@ from __future__ import annotations
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
-from recipe_engine.steps.nms.candidates import best_pairs, cap_levels, dealt_pairs
-from recipe_engine.steps.nms.tail import FAR, Job, Ranked, across, beats, positive, same_class, sides
+from recipe_engine.steps.nms.candidates import best_pairs, cap_levels
+from recipe_engine.steps.nms.tail import FAR, Job, Ranked, across, beats, count_kept, positive, same_class, sides
 
 
 def portable(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     ops, rules = job.ops, job.rules
     if rules.level_top_k and rules.level_top_k < job.budgets.candidates:
         boxes, keys = cap_levels(job, boxes, keys)
-    select = dealt_pairs if job.budgets.selection == "dealt" else best_pairs
-    boxes, best, classes = select(ops, boxes, keys, job.budgets.candidates)
-    batch, length = best.dims
+    boxes, best, classes = best_pairs(ops, boxes, keys, job.budgets.candidates)
+    length = best.dims[1]
     scores = job.scores(best)
 
     rivals = beats(ops, scores)
     if not rules.class_agnostic and rules.num_classes > 1:
         rivals = ops.Mul(rivals, same_class(ops, classes))
     beaten_by = ops.Mul(positive(ops, ops.Sub(_overlaps(ops, boxes), rules.iou_threshold)), rivals)
-    keep = valid = ops.reshape(positive(ops, ops.Sub(scores, rules.score_threshold)), batch, length, 1)
+    keep = valid = positive(ops, ops.Sub(scores, rules.score_threshold))
     for _ in range(min(job.budgets.rounds, length - 1)):
-        keep = ops.Relu(ops.Sub(valid, ops.MatMul(beaten_by, keep)))
-    return Ranked(boxes, scores, classes, ops.reshape(keep, batch, length), has_gaps=True)
+        keep = ops.Relu(ops.Sub(valid, count_kept(ops, beaten_by, keep)))
+    return Ranked(boxes, scores, classes, keep, has_gaps=True)
 
 
 def _overlaps(ops: Builder, boxes: Tensor) -> Tensor:

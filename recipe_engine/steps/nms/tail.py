@@ -1,7 +1,7 @@
 """What the forms of suppression share: the job, and arithmetic that every release can build.
 
-Masks are floats that are 0 or 1. Booleans would send the graph to TensorRT's code generator,
-which old releases lack and 8.5 cannot fit around a large TopK.
+Masks are floats that are 0 or 1. Booleans would send the graph to TensorRT's code generator, which old
+releases lack, and which on 8.5.3 gave wrong detections in an FP16 engine despite the FP32 constraints.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from recipe_engine.targets.releases import Target
 
 NEVER = -1e30  # the key of a pair that takes no part
 FAR = 1e18  # corners beyond it would overflow an area
+_SMALL_MASK = 256  # up to here a product fuses with the mask's arithmetic; beyond, MatMul moves less memory
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,6 @@ class Budgets:
     candidates: int
     rounds: int
     survivors: int
-    selection: str
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,14 @@ def beats(ops: Builder, scores: Tensor) -> Tensor:
     place = np.arange(scores.dims[1])
     lead = ops.Sub(ops.Mul(ops.Sub(row, column), -NEVER), place[None, None])
     return ops.Clip(ops.Add(lead, place[None, :, None]), 0.0, 1.0)
+
+
+def count_kept(ops: Builder, rivals: Tensor, keep: Tensor) -> Tensor:
+    """[B, M]: for each row of the mask [B, M, M], how many of its marked columns are kept."""
+    column, row = across(ops, keep)
+    if keep.dims[1] > _SMALL_MASK:
+        return ops.reshape(ops.MatMul(rivals, column), *keep.dims)
+    return ops.ReduceSum(ops.Mul(rivals, row), axes=[2], keepdims=0)
 
 
 def prime_from(least: int) -> int:
