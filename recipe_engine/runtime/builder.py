@@ -158,25 +158,29 @@ def keep_fp32(trt: Any, network: Any, marks: "dict[str, list[str]]") -> "list[st
             pending += [producers[name] for name in feeding if name in producers and name not in borders]
     # All types are read before any is set, because each change makes TensorRT infer them again.
     changes = [(layers[index], *_float_parts(trt, layers[index])) for index in sorted(found)]
-    for layer, computes, outputs in changes:
+    for layer, computes, types in changes:
         if computes:
             layer.precision = trt.float32
-        for index in outputs:
-            layer.set_output_type(index, trt.float32)
-    return [layer.name for layer, computes, outputs in changes if computes or outputs]
+        for index, dtype in enumerate(types):
+            layer.set_output_type(index, dtype)
+    return [layer.name for layer, computes, types in changes if computes or types]
 
 
-def _float_parts(trt: Any, layer: Any) -> "tuple[bool, list[int]]":
-    """Whether the layer computes in floats, and which of its outputs are floats."""
+def _float_parts(trt: Any, layer: Any) -> "tuple[bool, list[Any]]":
+    """Whether the layer computes in floats, and its outputs' types if any is a float.
+
+    Integer outputs are named too: left open, they take the layer's precision, and a plugin then has no format.
+    """
     kind = str(layer.type).split(".")[-1]
     outputs = _outputs(layer)
     if kind in _BOUNDARIES or any(tensor.is_shape_tensor for tensor in outputs):
         return False, []
-    floats = [index for index, tensor in enumerate(outputs) if tensor.dtype == trt.float32]
+    gives_float = any(tensor.dtype == trt.float32 for tensor in outputs)
     takes_float = any(tensor.dtype == trt.float32 for tensor in _inputs(layer))
+    types = [tensor.dtype for tensor in outputs] if gives_float else []
     if kind in ("IDENTITY", "CAST"):
-        return takes_float and bool(floats), floats
-    return bool(floats) or (takes_float and kind == "ELEMENTWISE"), floats
+        return takes_float and gives_float, types
+    return gives_float or (takes_float and kind == "ELEMENTWISE"), types
 
 
 def _inputs(layer: Any) -> "list[Any]":

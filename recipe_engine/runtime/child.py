@@ -115,7 +115,6 @@ class Child:
 
     def _failure(self, text: str, advice: str = "") -> BuildError:
         title, *said = text.splitlines()
-        log = [*self._log, *said]
         serious = [line for line in self._log if not line.startswith(("[W]", "[I]", "[V]"))]
         if said:  # the parser logs each of its errors too, with a dump of the node
             serious = [line for line in serious if line.startswith(("[E]", "[F]")) and "ModelImporter.cpp" not in line]
@@ -123,7 +122,7 @@ class Child:
         if len(serious) > _SHOWN_LINES:
             serious[_SHOWN_LINES // 2 : -_SHOWN_LINES // 2] = ["..."]
         details = [line[:500] for line in serious]
-        for explanation in explain_log("\n".join([*log, title])):
+        for explanation in explain_log("\n".join([*self._log, *said, title]), with_harmless=False):
             details.append(f"cause: {explanation.title}. {explanation.cause}")
             advice = advice or " ".join(
                 filter(None, [explanation.fix, explanation.command and f"`{explanation.command}`"])

@@ -99,6 +99,8 @@ def _constraints(model: onnx.ModelProto, marked: set[str]) -> Iterator[str]:
             computing.append(f"{_quoted(node.name)}:fp32")
         if all(gives_float):
             giving.append(f"{_quoted(node.name)}:fp32")
+        elif any(gives_float) and node.domain not in ("", "ai.onnx"):  # a plugin needs its integer outputs named too
+            giving.append(f"{_quoted(node.name)}:" + "+".join("fp32" if each else "int32" for each in gives_float))
     if computing or giving:
         yield "--precisionConstraints=obey"
     if computing:

@@ -39,7 +39,7 @@ class Explanation:
         return asdict(self)
 
 
-def explain_log(text: str, target: Target | None = None) -> list[Explanation]:
+def explain_log(text: str, target: Target | None = None, *, with_harmless: bool = True) -> list[Explanation]:
     """Each known problem once, in the log's order. `target` defaults to the release that the log names."""
     text = decode_text(text.encode(errors="replace"))
     # Verbose lines are most of a long log, and hold no errors.
@@ -49,6 +49,7 @@ def explain_log(text: str, target: Target | None = None) -> list[Explanation]:
     model = _MODEL.search(searchable)
     words = {"MODEL": (model[1] or model[2]) if model else "MODEL", "TARGET": target.name if target else "TARGET"}
     hits = [(entry, found) for entry, pattern in _entries() if (found := pattern.search(searchable))]
+    hits = [hit for hit in hits if with_harmless or not hit[0].get("harmless")]
     superseded = {other for entry, _ in hits for other in entry.get("supersedes", ())}
     if any(not entry.get("aftermath") and not entry.get("harmless") for entry, _ in hits):
         superseded |= {entry["id"] for entry, _ in hits if entry.get("aftermath") or entry.get("harmless")}

@@ -31,7 +31,7 @@ class Recorder:
         return getattr(self.layer, name)
 
     def set_output_type(self, index, dtype):
-        self.typed.append(index)
+        self.typed.insert(index, dtype)
 
 
 def test_marked_nodes_are_held_with_their_helpers_and_constants_and_nothing_else():
@@ -59,7 +59,7 @@ def test_marked_nodes_are_held_with_their_helpers_and_constants_and_nothing_else
     }
     assert constraints == {
         "compare": (trt.float32, []),
-        "select": (trt.float32, [0]),
+        "select": (trt.float32, [trt.float32, named["select"].get_output(1).dtype]),
         "twice": (None, []),
-        "retype": (None, [0]),
+        "retype": (None, [trt.float32]),
     }

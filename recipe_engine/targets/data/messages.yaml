@@ -302,12 +302,21 @@
 - id: foreign-node
   patterns: ['Could not find any implementation for node \{ForeignNode']
   title: The builder has no kernel for a fused part of the graph
-  cause: Either the workspace is too small, or the fused part is too large for this release. On 8.5.3, suppression in
-    standard operators failed so from 512 candidates.
+  cause: Either the workspace is too small, or the fused part is too large for this release. On 8.5.3, suppression
+    written with booleans and MatMul fails so from 512 candidates.
   fix: Give a larger workspace. In a detector, use a plugin form of NMS or fewer candidates.
   command: recipe apply MODEL --target TARGET --set nms=efficient
   supersedes: [workspace]
   examples: ['Error Code 10: Internal Error (Could not find any implementation for node {ForeignNode[a...b]}.)']
+- id: plugin-formats
+  patterns: ['No supported formats for (\S+?)\)?(?:\s|$)']
+  title: No type and layout suits the layer {name}
+  cause: Its inputs have types that it does not take, or precision constraints contradict it. An NMS plugin that is
+    held in FP32 fails so unless the types of its integer outputs are set too.
+  fix: Set every output's type beside the layer's precision, as `recipe build` does, or build in FP32.
+  command: recipe build MODEL --target TARGET
+  examples: ['Error Code 2: Internal Error (Assertion !n->candidateRequirements.empty() failed. No supported formats for
+    detect/EfficientNMS_TRT)']
 - id: workspace
   patterns: ['Could not find any implementation for node', 'Try increasing the workspace size']
   title: No kernel fits a layer
