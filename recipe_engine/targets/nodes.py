@@ -184,6 +184,7 @@ _OF_NODE: dict[str, Callable[[Node], Any]] = {
     "resized_axes": _resized_axes,
     "padded_axes": _padded_axes,
     "head_size": _head_size,
+    "has_kernel_shape": lambda node: "kernel_shape" in node.attributes,
     "broadcasts": _broadcasts,
     "directions_differ": _two_directions_differ,
     "equation_uses": _equation_uses,

@@ -53,9 +53,9 @@ steps:
       y = Where(Or(Greater(part, 0.5), And(Equal(part, 0.5), is_odd)), Add(below, 1), below)
 
   - id: sign
-    when: has_op("Where") and not has_op("Sign")
+    when: has_op("Where") and target_is("<9")
     match: y = Sign(x)
-    where: dtype(x) in ["float32", "float16", "int32", "int64"]
+    where: dtype(x) in ["int32", "int64"] or (dtype(x) in ["float32", "float16"] and not has_op("Sign"))
     inside: any_graph
     expect: any
     rewrite: y = Where(Greater(x, 0), 1, Where(Less(x, 0), -1, x))

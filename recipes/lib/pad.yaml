@@ -20,6 +20,20 @@ steps:
     expect: any
     rewrite: y = Reshape(Pad(x, [0, *value(pads)[:3], 0, *value(pads)[3:]], fill), shape(y))
 
+  - id: pad_after_cropping
+    when: target_is(">=8.2,<11")
+    match: y = Pad(x, pads, optional(fill), None, mode=mode)
+    where: is_constant(pads) and min(value(pads)) < 0
+    inside: any_graph
+    let:
+      cuts: "[max(-side, 0) for side in list(pads)]"
+      rest: "[max(side, 0) for side in list(pads)]"
+      count: len(cuts) // 2
+    expect: any
+    rewrite: |
+      kept = Slice(x, cuts[:count], [-cut if cut else 2**31 - 1 for cut in cuts[count:]], range(count))
+      y = Pad(kept, rest, fill, mode=mode) if any(rest) else kept
+
   # Each round takes one axis off the Pad. Padding a ramp tells which pixels the border repeats.
   - id: pad_by_picking
     when: target_is("<10")

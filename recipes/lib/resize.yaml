@@ -64,9 +64,10 @@ steps:
         let:
           listed: "[axis % rank(x) for axis in axes or range(rank(x))]"
           factors: list(scales) if scales else [1] * len(listed)
-          changed: >-
-            [axis for axis, factor in zip(listed, factors)
-            if shape(x)[axis] and (factor != 1 or shape(x)[axis] != shape(y)[axis])]
+          # A Resize that keeps its whole shape is a copy, so an axis that a scale only shifts must go first.
+          shifted: "[axis for axis, factor in zip(listed, factors) if factor != 1 and shape(x)[axis] == shape(y)[axis]]"
+          resized: "[axis for axis in listed if shape(x)[axis] != shape(y)[axis]]"
+          changed: resized and [axis for axis in shifted if shape(x)[axis]] + resized
           is_dense: mode == "cubic" or (mode == "linear" and antialias)
     where:
       - len(changed) > 0 and max([shape(x)[axis] for axis in changed]) <= (4096 if is_dense else 2**20)
@@ -99,9 +100,10 @@ steps:
     repeat: true
     rewrite: |
       reads = value(Resize(
-        probe, scales=scales and [1, factors[index(listed, axis)]], sizes=sizes and [len(probe), after],
+        reshape(probe, [1, -1, 1, before]),
+        scales=scales and [1, 1, 2, factors[index(listed, axis)]], sizes=sizes and [1, len(probe), 2, after],
         mode=mode, nearest_mode=rounding, coordinate_transformation_mode=transform, antialias=antialias and is_dense,
-        cubic_coeff_a=cubic, exclude_outside=inside_only))
+        cubic_coeff_a=cubic, exclude_outside=inside_only))[0, :, 0]
       low = array(floor(reads[0]), "int32")
       weight = reshape(abs(reads[-1] - low % 2), along)
       done = (

@@ -1,6 +1,9 @@
 """The tables against real TensorRT: no missed blocker, and at most 2% false alarms."""
 
 import importlib.util
+import json
+import lzma
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +37,11 @@ def test_rtx_agrees_on_our_probes():
 @pytest.mark.slow
 def test_rtx_agrees_on_every_case(cases):
     assert_agrees(against_rtx(cases), at_least=300)
+
+
+def test_the_recorded_parser_of_8_5_3_agrees(cases):
+    recording = json.loads(lzma.decompress(Path(__file__).with_name("parser-8.5.3.json.xz").read_bytes()))
+    assert_agrees(compare(recording, cases), at_least=300)
 
 
 def test_disagreement_is_noticed():

@@ -21,7 +21,7 @@ features:
   unequal_branches: ">=10.11"
   unbounded_is_uncounted: ">=8.5"
   scan_needs_count: "rtx"
-  shapes_by_trip: "!=rtx"  # not known to fail elsewhere, so only a warning
+  shapes_by_trip: ">=8.6,!=rtx"  # before, the trip number has an axis too many; after, it is only a warning
   data_shapes: ">=8.5"
 
 # APPLY stands for the `recipe apply` line.
@@ -91,7 +91,7 @@ constant_inputs:
     1: {name: limit, initializer: "<8.4", when: *float_range}
     2: {name: delta, initializer: "<8.4", when: *float_range}
   ReduceL1: &reduce
-    1: {name: axes, initializer: "!=rtx", foldable: "*"}
+    1: {name: axes, initializer: ">=10,!=rtx", foldable: ">=10"}
   ReduceL2: *reduce
   ReduceLogSum: *reduce
   ReduceLogSumExp: *reduce
@@ -99,7 +99,8 @@ constant_inputs:
   ReduceMean: *reduce
   ReduceMin: *reduce
   ReduceProd: *reduce
-  ReduceSum: *reduce
+  ReduceSum:
+    1: {name: axes, initializer: "!=rtx", foldable: "*"}
   ReduceSumSquare: *reduce
   Reshape:
     1: {name: shape, initializer: "6.0"}
@@ -132,6 +133,7 @@ operator_types:
     in: "*"
     refuses: [int32, int64, bool]
   - {ops: [Abs, Neg], in: "<8.0", refuses: [int32, int64]}
+  - {ops: [Sign], in: "<9", refuses: [int32, int64]}
   - {ops: [Relu], in: "*", refuses: [int32]}
   - {ops: [Relu, PRelu, ArgMax, ArgMin, TopK], in: "<=8.5", refuses: [int32, int64]}
   - {ops: [MatMul, Gemm], in: "*", refuses: [int32, int64]}
@@ -232,6 +234,19 @@ rules:
     when: ["given(1) == yes"]
     group: opset
     message: "this release reads {op}'s second input only as an attribute, the form before opset 13"
+    fix: apply
+  - ops: [ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
+                      ReduceSumSquare]
+    in: "<10"
+    when: ["given(1) == yes"]
+    group: opset
+    stage: run
+    message: this release ignores {op}'s axes input, and reduces over every axis
+    fix: apply
+  - ops: [ReduceSum, ReduceLogSum]
+    in: "<10"
+    when: ["size(1) == 0"]
+    message: this release's {op} takes no empty list of axes
     fix: apply
   - ops: [Clip, Pad, Resize]
     in: "6.0"
@@ -401,6 +416,8 @@ rules:
   # Pad
   - {ops: [Pad], in: "<8.2", when: ["mode != constant"], message: "this release has no {mode} Pad"}
   - {ops: [Pad], in: ">=8.2,<10", when: ["mode == wrap"], message: this release has no wrap Pad}
+  - {ops: [Pad], in: ">=8.2,<=10.1", when: ["values(1) < 0"], message: &crop this release's Pad cannot crop, fix: apply}
+  - {ops: [Pad], in: ">=8.2,<=10.1", when: ["pads < 0"], message: *crop, fix: apply}
   - {ops: [Pad], in: "<8.2", when: ["values(2) != 0"], message: this release pads only with zeros}
   - {ops: [Pad], in: "<8.2", when: ["value != 0"], message: this release pads only with zeros}
   - {ops: [Pad], in: "<8.0", when: ["padded_axes < -2"], message: this release pads only the last two axes}
@@ -414,6 +431,14 @@ rules:
     in: "*"
     when: ["rank(0) > 5"]
     message: "{op} has at most three spatial axes"
+  - ops: [Conv]
+    in: ">=8.5,<=10.1"
+    when: ["source(1) != initializer", "has_kernel_shape == no"]
+    group: constants
+    message: &no_kernel_shape a Conv whose weights or bias are the result of a node needs its kernel_shape
+    fix: fold
+  - {ops: [Conv], in: ">=8.5,<=10.1", when: ["source(2) != initializer", "has_kernel_shape == no"], group: constants,
+     message: *no_kernel_shape, fix: fold}
   - {ops: [ConvTranspose], in: "<=7.0", when: ["dilations != 1"], message: this release cannot dilate ConvTranspose}
   - {ops: [BatchNormalization], in: ">=8.5", when: ["training_mode != 0"], message: &training "{op} is in training mode",
      fix: &eval export the model in evaluation mode}
@@ -551,6 +576,11 @@ rules:
     stage: build
     message: "{op}'s zero point must be constant"
     fix: *symmetric
+  - ops: [QuantizeLinear, DequantizeLinear]
+    in: ">=8.0,<=8.5"
+    when: ["given(2) == no"]
+    message: this release's {op} needs its zero point
+    fix: give it a zero point of 0, as int8
   - ops: [DequantizeLinear]
     in: "*"
     when: ["type(0) in int4 float4e2m1", "odd_size(0) == yes"]
