@@ -18,7 +18,7 @@ steps:
   - id: level
     help: Each level must rank the sigmoid of its logits alone, as RetinaNet does and FCOS does not.
     match: |
-      logits = Concat(*heads, axis=1)
+      logits = Concat(axis=1)
       scores = Sigmoid(upstream(logits, within=4))
       passed = GatherND(scores, upstream(NonZero(Greater(scores, threshold))))
       ranked, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)), largest=1)
@@ -34,7 +34,7 @@ steps:
       anchor = (Gather | GatherND)(anchors, upstream(best))
       width = Sub(Gather(anchor, 2), Gather(anchor, 0))
       height = Sub(Gather(anchor, 3), Gather(anchor, 1))
-      deltas = Concat(*heads, axis=1)
+      deltas = Concat(axis=1)
       delta = (Gather | GatherND)(upstream(deltas, within=4), upstream(best))
       x = Add(Mul(Div(Slice(delta, 0), wx) | Slice(delta, 0), width), Add(Gather(anchor, 0), Mul(width, 0.5)))
       y = Add(Mul(Div(Slice(delta, 1), wy) | Slice(delta, 1), height), Add(Gather(anchor, 1), Mul(height, 0.5)))

@@ -6,7 +6,7 @@ description: >
   The zoo also calls these RetinaNet. Their post-processing is that of every SSD; what differs is their size.
 priority: 30
 applies_to:
-  - match: NonMaxSuppression(_, _, _, _, threshold)
+  - match: NonMaxSuppression(_, _, _, _, _threshold)
     inside: any_graph
   - match: Slice(_, [0, 0, 1])  # drops the background
   - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)))

@@ -6,7 +6,7 @@ description: >
   The Loop runs once for each image, so pinning the input decides it. After that, the graph is that of every SSD.
 priority: 20
 applies_to:
-  - match: NonMaxSuppression(_, _, _, _, threshold)
+  - match: NonMaxSuppression(_, _, _, _, _threshold)
     inside: any_graph
   - match: NonMaxSuppression()
     expect: 0

@@ -7,7 +7,7 @@ description: >
   Boxes are ymin, xmin, ymax, xmax as fractions of the image, and classes count from 1.
 priority: 10
 applies_to:
-  - match: NonMaxSuppression(_, _, _, _, threshold)
+  - match: NonMaxSuppression(_, _, _, _, _threshold)
     inside: any_graph
   - match: Slice(_, [0, 0, 1])  # drops the background
   - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)))

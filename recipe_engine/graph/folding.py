@@ -6,6 +6,7 @@ inference has proved the shape, and a branch only where its condition has become
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -32,6 +33,14 @@ _NEVER_FOLDED = {"QuantizeLinear", "DequantizeLinear", "Bernoulli", "Multinomial
 def fold(model: Model, *, control_flow: bool = False) -> None:
     _Folder(model, control_flow).fold_graph(model.graph)
     tidy(model)
+
+
+def infer_without_folding(model: Model) -> None:
+    """Every type and shape that follows from the graph as it stands, which stays unchanged."""
+    for node in model.graph.all_nodes():
+        if not node.bodies and not all(tensor.is_static for tensor in node.outputs):
+            with suppress(ShapeError):  # the fold that closes every conversion reports it
+                infer_shapes(node, model.opset)
 
 
 def settle(model: Model, node: Node) -> None:

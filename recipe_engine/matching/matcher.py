@@ -73,6 +73,10 @@ class Matcher:
         if self.miss is None or progress > self.miss.progress:
             self.miss = Miss(self.pattern, state, line, reason, progress)
 
+    def discount(self, node: Node) -> float:
+        """What lies behind an op that is looked through says more about a miss than that op does."""
+        return -0.05 if node.op in self.through else 0
+
     def other_lines(self, state: State) -> Iterator[State]:
         """The lines that do not feed the root lie beside it, or after one of its tensors."""
         pending = [line for line in reversed(self.pattern.lines) if line not in state.lines]
@@ -120,7 +124,7 @@ class Matcher:
 
     def line(self, line: p.Line, node: Node, state: State) -> Iterator[State]:
         if node.op not in line.ops:
-            self.fail(state, line, f"found {node}")
+            self.fail(state, line, f"found {node}", self.discount(node))
             return
         outputs: Sequence[p.Term] = line.outputs if len(line.outputs) > 1 else (*line.outputs, p.Rest("_"))
         if line.outputs and isinstance(line.outputs[0], p.Rest):
@@ -141,7 +145,7 @@ class Matcher:
 
     def op(self, term: p.Op, node: Node, state: State, line: p.Line) -> Iterator[State]:
         if node.op not in term.ops:
-            self.fail(state, line, f"expected {' or '.join(term.ops)}, found {node}")
+            self.fail(state, line, f"expected {' or '.join(term.ops)}, found {node}", self.discount(node))
             return
         if node.domain and schema_of(node.op):
             self.fail(state, line, f"{node} is of the domain {node.domain}, not ONNX's own")

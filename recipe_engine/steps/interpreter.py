@@ -9,6 +9,7 @@ from typing import Any
 
 from recipe_engine.errors import ConversionError, InputError, RecipeEngineError
 from recipe_engine.graph.edit import tidy
+from recipe_engine.graph.folding import infer_without_folding
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.graph.view import View
 from recipe_engine.language.expressions import Expression
@@ -45,7 +46,9 @@ Observer = Callable[[StepReport, Conversion], None]
 
 
 class Interpreter:
-    def __init__(self, conversion: Conversion, recipe: Recipe, observe: Observer | None = None) -> None:
+    def __init__(
+        self, conversion: Conversion, recipe: Recipe, observe: Observer | None = None, *, infers_shapes: bool = True
+    ) -> None:
         self.conversion = conversion
         self.model = conversion.model
         self.recipe = recipe
@@ -57,6 +60,7 @@ class Interpreter:
         self.scope: dict[str, Any] = {"params": Record(request.parameters), "target": Record(facts)}
         self.most_nodes = 4 * sum(1 for _ in self.model.graph.all_nodes()) + MOST_GROWTH
         self._view: View | None = None
+        self._shapes_are_from: set[str] | None = None if infers_shapes else set()
 
     @property
     def view(self) -> View:
@@ -99,9 +103,17 @@ class Interpreter:
             arguments = {name: self.value(expression, self.scope, step) for name, expression in step.arguments.items()}
             use(self.conversion, step.verb, arguments)
         else:
+            self.know_shapes()
             for given in self.positions(step):
                 self.run_search(step, given, found)
             self.record(step, found.matches)
+
+    def know_shapes(self) -> None:
+        """A recipe that matches before it folds still sees the shapes that are known by then."""
+        finished = self.conversion.finished
+        if self._shapes_are_from != finished and finished.isdisjoint(("fold_constants", "inline_control_flow")):
+            infer_without_folding(self.model)
+            self._shapes_are_from = set(finished)
 
     def positions(self, step: Step) -> list[dict[str, Any]]:
         lists = {name: self.value(expression, self.scope, step) for name, expression in step.for_each.items()}

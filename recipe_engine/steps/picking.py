@@ -18,13 +18,16 @@ from recipe_engine.targets.releases import Target
 def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target) -> Recipe:
     model = import_model(source)
     failures = []
+    reports: list[StepReport] = []
+
+    def observe(report: StepReport, conversion: Conversion) -> None:
+        reports.append(report)
+
     for recipe in sorted((recipe for recipe in recipes if recipe.applies_to), key=lambda recipe: -recipe.priority):
-        reports: list[StepReport] = []
+        reports.clear()
         request = Request(target, resolve_parameters(recipe.parameters, {}, recipe.name))
         try:
-            Interpreter(Conversion(model, request), recipe, lambda report, _, seen=reports: seen.append(report)).run(  # type: ignore[misc]
-                recipe.applies_to
-            )
+            Interpreter(Conversion(model, request), recipe, observe, infers_shapes=False).run(recipe.applies_to)
         except ConversionError as error:
             passed = sum(not report.failed for report in reports)
             progress = max((miss.progress for miss in reports[-1].misses), default=0) if reports else 0

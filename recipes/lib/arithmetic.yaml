@@ -26,6 +26,7 @@ steps:
       rest = Sub(a, Mul(Div(a, b), b))
       shifted = Add(rest, b)
       y = (rest if fmod else Sub(shifted, Mul(Div(shifted, b), b)) if can_add else
+           # lint: allow not-on-target (`where` leaves this branch to targets with Where)
            Where(Or(And(Less(rest, 0), Greater(b, 0)), And(Greater(rest, 0), Less(b, 0))), shifted, rest))
 
   # Dividing by any other number rounds, and the remainder would then be wrong by up to a whole divisor.
@@ -85,6 +86,7 @@ steps:
     let:
       is_abs: op(y) == "Abs"
     expect: any
+    # lint: allow not-on-target (`where` leaves Abs to targets with Where)
     rewrite: y = Where(Less(x, 0), Sub(0, x), x) if is_abs else Sub(0, x)
 
   - id: exponent_of_another_type

@@ -41,6 +41,7 @@ steps:
     rewrite: |
       known = indices if is_constant(indices) else full(shape(indices), 0)
       starts = array(GatherElements(numbers, known, axis=axis), dtype(indices))
+      # lint: allow not-on-target (`where` leaves computed indices to targets with Where)
       along = None if is_constant(indices) else Where(Less(indices, 0), Add(indices, shape(data)[axis]), indices)
       y = Gather(Reshape(data, [-1]), Add(Mul(along, stride), starts) if along else starts)
 

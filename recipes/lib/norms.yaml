@@ -100,7 +100,7 @@ tests:
     model: *layer
     expect: {ops: {LayerNormalization: 1}}
   - name: group norm by channel, also where the release has the op but not opset 21
-    target: "<10.16"
+    target: "<10.16,!=9.0"  # 9.0 also needs lib/spelling
     model: |
       <ir_version: 10, opset_import: ["" : 21]>
       g (float[2,4,3,3] x) => (float[2,4,3,3] y) <float[4] scale = {1, 2, -3, 4}, float[4] bias = {0.5, 0, 1, 2}> {

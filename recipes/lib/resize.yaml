@@ -28,7 +28,7 @@ steps:
   - id: resize_by_scales
     when: target_is("<8")
     match: |
-      y = Resize(x, sizes=sizes, mode=mode, coordinate_transformation_mode="asymmetric", nearest_mode=rounding,
+      y = Resize(x, sizes=_sizes, mode=mode, coordinate_transformation_mode="asymmetric", nearest_mode=rounding,
                  antialias=0, keep_aspect_ratio_policy="stretch")
     where:
       - *only_the_batch_is_free
@@ -43,7 +43,7 @@ steps:
 
   - id: resize_by_sizes
     when: target_is(">=7.1,<8")
-    match: y = Resize(x, scales=scales, mode="linear", coordinate_transformation_mode="align_corners", antialias=0)
+    match: y = Resize(x, scales=_scales, mode="linear", coordinate_transformation_mode="align_corners", antialias=0)
     where: is_static(y)
     inside: any_graph
     expect: any

@@ -11,7 +11,8 @@ from recipe_engine.targets.releases import resolve_target
 from tests.graph.operator_cases import check_batch, runnable
 from tests.graph.support import assert_same, converted, feeds_for, noise, ops, parse
 
-CONSTANTS = """int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}, int64[2] matrix = {4, 6}, int64[1] flat = {24},
+CONSTANTS = """int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}, int64[2] matrix = {4, 6},
+    int64[1] flat = {24},
     int64[4] larger = {1,2,5,7}, int64[2,2] places = {3,1, 0,5}, int64[2] pair = {0, 5}, float[4] steps = {1, 2, 3, 4},
     int64[4] around = {1,0, 0,2}, float[2] taller = {1.1, 1}"""
 # Each would mix the images if the batch were simply written into the input.
@@ -36,7 +37,8 @@ NO_RULE = {
     "scale for each row": "q = QuantizeLinear<axis = 0>(m, steps) y = Cast<to = 1>(q)",
     "resize of the first axis": 'y = Resize<mode = "linear">(m, "", taller)',
     "branch on the image": """mean = ReduceMean<keepdims = 0>(x) nought = Sub(mean, mean) c = Less(mean, nought)
-        y = If(c) <then_branch = a () => (float[4,6] p) { p = Neg(m) }, else_branch = b () => (float[4,6] q) { q = Sin(m) }>""",
+        y = If(c) <then_branch = a () => (float[4,6] p) { p = Neg(m) },
+                   else_branch = b () => (float[4,6] q) { q = Sin(m) }>""",
 }
 
 

@@ -14,7 +14,8 @@ def branching(condition, constants=""):
 
 def looping(limit='""', start='""', goes_on="Identity(going)", constants="", before=""):
     return parse(f"""g (float[1,3] x) => (float[1,3] y, float[T,1,3] each) <{constants} bool yes = {{1}}> {{ {before}
-        y, each = Loop({limit}, {start}, x) <body = b (int64 i, bool going, float[1,3] v) => (bool on, float[1,3] w, float[1,3] s) {{
+        y, each = Loop({limit}, {start}, x) <body = b (int64 i, bool going, float[1,3] v)
+            => (bool on, float[1,3] w, float[1,3] s) {{
             step = Cast<to = 1>(i)
             w = Add(v, step)
             s = Sin(w)
@@ -47,7 +48,8 @@ def test_an_if_on_pixels_stays_and_takes_both_ways(condition):
 def test_a_branch_that_does_not_fit_this_size_is_no_error():
     source = parse("""g (float[1,3] x) => (float[1,3] y) <int64 three = {3}, int64[1] seven = {7}> {
         n = Size(x) c = Equal(n, three)
-        y = If(c) <then_branch = a () => (float[1,3] p) { p = Neg(x) }, else_branch = b () => (q) { q = Reshape(x, seven) }> }""")
+        y = If(c) <then_branch = a () => (float[1,3] p) { p = Neg(x) },
+                   else_branch = b () => (q) { q = Reshape(x, seven) }> }""")
     assert ops(simplified(source)) == ["Neg"]
 
 

@@ -16,7 +16,8 @@ from .support import assert_same, converted, noise, one_node, ops, parse, simpli
 
 
 def test_local_functions_are_inlined_with_their_attributes():
-    source = parse("""g (float[1,4] x) => (float[1,4] y) { t = custom.Outer<slope = 0.3>(x) y = custom.Outer<slope = 0.5>(t) }
+    source = parse("""g (float[1,4] x) => (float[1,4] y) {
+        t = custom.Outer<slope = 0.3>(x) y = custom.Outer<slope = 0.5>(t) }
         <domain: "custom", opset_import: ["" : 13, "custom" : 1]>
         Outer <slope> (a) => (b) { t = custom.Inner(a) b = LeakyRelu<alpha: float = @slope>(t) }
         <domain: "custom", opset_import: ["" : 13]>

@@ -190,3 +190,9 @@ def test_a_miss_on_a_condition_gives_the_values():
     rows = nearest_miss("a = Sin(x)", "y = Sin(v)", where=["rank(v) == 2", "shape(v)[1] == 5"])
     assert rows[0] == "nearest match, 1 of 1 lines:"
     assert rows[-1] == "but `shape(v)[1] == 5` is false, shape(v)[1] is 4"
+
+
+@pytest.mark.parametrize("pattern", ["Neg(Sin())", "s = Sin()\nNeg(s)"])
+def test_a_miss_names_what_lies_behind_the_ops_that_are_looked_through(pattern):
+    rows = nearest_miss("c = Cos(x) i = Identity(c) a = Neg(i)", pattern, through=["Identity"])
+    assert "found Cos" in "\n".join(rows)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 
-from recipe_engine.language.expressions import is_op
+from recipe_engine.language.expressions import Expression, is_op
 from recipe_engine.language.recipe import Step
 
 _HAND_ON_TENSORS = {"same", "unique", "list", "sorted", "zip", "inputs", "outputs"}
@@ -17,17 +18,23 @@ def conjuncts(tree: ast.expr) -> list[ast.expr]:
 
 
 def is_folded(call: ast.Call, step: Step) -> bool:
-    known: set[str] = set()
-    for condition in [*(step.search.where if step.search else ()), *step.require]:
-        for part in conjuncts(condition.tree):
-            if isinstance(part, ast.Call) and ast.unparse(part.func) == "is_constant":
-                known |= {node.id for node in ast.walk(part.args[0]) if isinstance(node, ast.Name)}
+    known = _demanded(step.require)
+    if step.search:
+        known |= _demanded(step.search.where)
+        known |= set.intersection(*(_demanded(variant.where) for variant in step.search.variants))
     definitions = [*(((name,), value) for name, value in step.let.items()), *((a.names, a.value) for a in step.rewrite)]
     for names, value in definitions:
         if any(node is call for node in ast.walk(value.tree)):
             break
         known = known | set(names) if _is_constant(value.tree, known) else known - set(names)
     return _is_constant(call, known)
+
+
+def _demanded(conditions: Iterable[Expression]) -> set[str]:
+    """The names that these conditions demand to be constant."""
+    parts = (part for condition in conditions for part in conjuncts(condition.tree))
+    tests = (part for part in parts if isinstance(part, ast.Call) and ast.unparse(part.func) == "is_constant")
+    return {node.id for test in tests for node in ast.walk(test.args[0]) if isinstance(node, ast.Name)}
 
 
 def _is_constant(tree: ast.AST, known: set[str]) -> bool:
