@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example install lint test test-slow
+.PHONY: example install lint recipes reference test test-slow
 
 example: install
 	$(BIN)/recipe apply ssd_tf2.yaml examples/shapes/shapes.onnx -o build/shapes.trt.onnx
@@ -20,8 +20,15 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+recipes: install
+	$(BIN)/recipe lint recipes/ examples/pack/
+	$(BIN)/recipe test recipes/ examples/pack/ --build
+
+reference: install
+	$(BIN)/python -m tools.reference
+
 test: install
 	$(BIN)/pytest -q -n 2 -m "not slow"
 
 test-slow: install
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -n 2 -m slow
