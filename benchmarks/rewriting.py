@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import statistics
 import subprocess
@@ -23,18 +22,23 @@ from recipe_engine.targets.releases import resolve_target
 MODELS = ("ssd_mobilenet_v2_tf2", "ssd_resnet50_fpn_tf2", "retinanet_r50_torch1")
 REPEATS = 3
 GRAPH_SIZES = (5_000, 50_000)
+# A child's peak memory starts at its parent's, so a small process launches it.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)
+"""
 
 
 def measure(command: list[str]) -> tuple[float, float]:
     """The median seconds and GB of the whole process."""
     runs = []
     for _ in range(REPEATS):
-        started = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
+        done = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True)
+        if done.returncode:
             sys.exit(f"this failed: {' '.join(command)}")
-        runs.append((time.perf_counter() - started, usage.ru_maxrss / 1e6))
+        runs.append([float(word) for word in done.stdout.split()])
     seconds, memory = map(statistics.median, zip(*runs, strict=True))
     return seconds, memory
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import signal
@@ -67,6 +68,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _prepare_process() -> None:
+    gc.set_threshold(50_000)  # graphs are many long-lived objects, which the default would scan again and again
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # names that the console's encoding lacks

@@ -17,6 +17,7 @@ from recipe_engine.files import PathLike, read_bytes, staged, unreadable
 from recipe_engine.graph import io_external, io_formats
 from recipe_engine.graph.io_contents import check_tensors, repair_and_check
 from recipe_engine.graph.io_formats import looks_like_engine
+from recipe_engine.graph.io_stream import write_model
 
 __all__ = [
     "is_large",
@@ -92,7 +93,8 @@ def staged_model(model: onnx.ModelProto, path: PathLike) -> Iterator[Path]:
         if is_large(model):
             model, new_weights = io_external.save_weights(model, scratch.parent, Path(path).name)
         try:
-            scratch.write_bytes(model.SerializeToString(deterministic=True))
+            with open(scratch, "wb") as stream:
+                write_model(model, stream)
             yield scratch
         except BaseException:
             if new_weights:

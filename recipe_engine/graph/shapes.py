@@ -41,7 +41,7 @@ def _hashable(value: Any) -> Hashable:
         return array_key(value)
     if isinstance(value, onnx.AttributeProto):
         return value.SerializeToString()
-    return tuple(value) if isinstance(value, list) else value  # type: ignore[no-any-return]
+    return tuple(value) if isinstance(value, list) else value
 
 
 def lone_node(node: Node) -> onnx.NodeProto:

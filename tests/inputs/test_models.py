@@ -200,3 +200,13 @@ def test_tensors_of_every_type_pass(tmp_path, data_type):
     model.graph.initializer.append(onnx.numpy_helper.from_array(values, "raw"))
     model.graph.initializer.append(onnx.helper.make_tensor("listed", data_type, [5], values))
     assert loaded(tmp_path, model) == model
+
+
+@pytest.mark.parametrize("unknown_field", [b"", b"\xf8\x7f\x01"])
+@pytest.mark.parametrize("sizes", [[], [0, 29, 30, 31, 4093, 600_000]])
+def test_a_saved_model_is_protobufs_own_bytes(sizes, unknown_field, tmp_path):
+    text = '<ir_version: 8, opset_import: ["": 13], metadata_props: ["a": "é"]> g (float[2] x) => (y) { y = Relu(x) }'
+    model = onnx.ModelProto.FromString(onnx.parser.parse_model(text).SerializeToString() + unknown_field)
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(np.ones(size, "f"), f"w{size}") for size in sizes)
+    save_model(model, tmp_path / "m.onnx")
+    assert (tmp_path / "m.onnx").read_bytes() == model.SerializeToString()
