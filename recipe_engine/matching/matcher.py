@@ -296,7 +296,7 @@ def _either_end(node: Node, name: str, term: p.Term, operands: dict[str, Any]) -
     shape = (node.outputs if node.op in ("Unsqueeze", "OneHot") else node.inputs)[0].shape
     found = operands.get(name)
     found = found.value if isinstance(found, Tensor) and found.is_constant else found
-    own, wanted = np.ravel(found), np.ravel(term.value)
+    own, wanted = np.asarray(found).ravel(), np.ravel(term.value)
     if shape is None or own.dtype.kind != "i" or wanted.dtype.kind != "i" or own.size != wanted.size:
         return term
     is_same = np.array_equal(own + len(shape) * (own < 0), wanted + len(shape) * (wanted < 0))

@@ -59,7 +59,7 @@ def find(search: Search, view: View, evaluator: Evaluator, scope: Scope, given: 
         else:
             found.misses = sorted([*found.misses, *misses], key=lambda miss: -miss.progress)[:MOST_MISSES]
     if (key := search.order_by) is not None:
-        found.matches.sort(key=lambda match: _sort_key(key, evaluator, ChainMap(match.captures, scope)))  # type: ignore[arg-type]
+        found.matches.sort(key=lambda match: _sort_key(key, evaluator, ChainMap(match.captures, scope)))
     return found
 
 

@@ -10,6 +10,8 @@ from recipe_engine.targets.releases import Target
 from recipe_engine.targets.tables import table
 from recipe_engine.targets.tensors import Source, Tensor, show_shape
 
+GIVE_A_RANGE = "give --input-shape or --batch"
+
 
 def opset_findings(opset: int | None, target: Target) -> Iterator[Finding]:
     """No parser refuses an opset by its number: each fails, or misreads, node by node."""
@@ -45,7 +47,7 @@ def given_findings(tensor: Tensor, target: Target) -> Iterator[Finding]:
         yield Finding("shapes", f"{subject} has no shape, so it is read as a scalar", f"{APPLY} --input-shape", False)
     elif tensor.shape and not tensor.is_static:
         message = f"{subject} is {show_shape(tensor.shape)}, so a build needs a range of shapes"
-        yield Finding("shapes", message, "give --input-shape or --batch", is_blocker=False)
+        yield Finding("shapes", message, GIVE_A_RANGE, is_blocker=False)
     if tensor.shape and target.max_volume and (tensor.volume or 0) > target.max_volume:
         message = f"{subject} has more than {target.max_volume:,} elements"
         yield Finding("shapes", message, fix_text("smaller"), stage="build")

@@ -9,17 +9,13 @@ import onnx
 import pytest
 
 import recipe_engine
-from recipe_engine.runtime.machine import why_not_buildable
 from recipe_engine.runtime.runner import Engine
-from recipe_engine.targets.releases import resolve_target
 
 from ..support.detectors import rows, save_photos
 from ..support.suppression import RULE_SETS, detector, greedy, scenes_for
+from .support import NEEDS_A_GPU, OPTIONS, TARGET
 
-TARGET = resolve_target(None)
-OBSTACLE = TARGET.is_rtx or why_not_buildable(TARGET)
-pytestmark = [pytest.mark.gpu, pytest.mark.skipif(bool(OBSTACLE), reason="needs TensorRT and a GPU")]
-OPTIONS = {"tactic_sources": "edge_mask_convolutions,jit_convolutions", "workspace": 4096}
+pytestmark = NEEDS_A_GPU
 
 
 @pytest.mark.parametrize(

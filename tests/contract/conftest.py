@@ -1,0 +1,1 @@
+from ..runtime.support import fake  # noqa: F401

@@ -1,0 +1,82 @@
+format: 1
+name: own_instance_norm
+version: "1.0.0"
+summary: InstanceNormalization in plain ops, where the target would use its plugin.
+description: >
+  On 7.0 the plugin crashes when the engine is saved, and the 6.0 parser raises its epsilon to 1e-4.
+  In every release it must be registered before the engine is loaded.
+parameters:
+  instance_norm:
+    type: choice
+    choices: [auto, plain, keep]
+    default: auto
+    help: "`plain` writes InstanceNormalization in plain ops, and `keep` leaves it to TensorRT. `auto` is plain up to 7.x."
+steps:
+  - let:
+      is_plain: params.instance_norm == "plain" or (params.instance_norm == "auto" and target_is("<8"))
+
+  # Half instance norm, half batch norm: one pass over all channels saves the Split and the Concat.
+  - id: half_and_half
+    when: is_plain
+    match: |
+      first, second = Split(x, axis=1)
+      y = Concat(
+        InstanceNormalization(first, gamma, beta, epsilon=eps),
+        BatchNormalization(second, scale, bias, mean, variance, epsilon=batch_eps), axis=1)
+    where: rank(x) == 4 and all([is_constant(weights) for weights in [gamma, beta, scale, bias, mean, variance]])
+    let:
+      channels: [1, -1, 1, 1]
+      zeros: full([size(gamma)], 0.0)
+      own: reshape(concat([zeros + 1, 0 * value(mean)]), channels)
+    expect: any
+    keep_fp32: true
+    rewrite: |
+      centred = Sub(x, Add(Mul(GlobalAveragePool(x), own), reshape(concat([zeros, mean]), channels)))
+      spread = Add(Mul(GlobalAveragePool(Mul(centred, centred)), own), reshape(concat([zeros + eps, variance + batch_eps]), channels))
+      y = Add(Mul(centred, Div(reshape(concat([gamma, scale]), channels), Sqrt(spread))), reshape(concat([beta, bias]), channels))
+
+  - id: instance_norm
+    when: is_plain
+    match: y = InstanceNormalization(x, gamma, beta, epsilon=eps)
+    where: rank(x) >= 3
+    inside: any_graph
+    let:
+      axes: range(2, rank(x))
+      channels: "[1, -1] + [1] * len(axes)"
+    expect: any
+    keep_fp32: true
+    rewrite: |
+      centred = Sub(x, ReduceMean(x, axes=axes))
+      spread = Sqrt(Add(ReduceMean(Mul(centred, centred), axes=axes), eps))
+      y = Add(Mul(centred, Div(Reshape(gamma, channels), spread)), Reshape(beta, channels))
+
+tests:
+  - name: a plain instance norm
+    target: "<8"
+    model: &plain |
+      <ir_version: 7, opset_import: ["" : 11]>
+      g (float[1, 2, 5, 4] x) => (float[1, 2, 5, 4] y) <float[2] gamma = {1.5, 0.5}, float[2] beta = {0.25, -1}> {
+        y = InstanceNormalization <epsilon = 0.01> (x, gamma, beta)
+      }
+    expect:
+      matches: {instance_norm: 1, half_and_half: 0}
+      ops: {InstanceNormalization: 0}
+  - name: newer releases keep the op
+    target: ">=8"
+    model: *plain
+    expect:
+      ops: {InstanceNormalization: 1}
+  - name: half instance norm and half batch norm, on request
+    set: {instance_norm: plain}
+    model: |
+      <ir_version: 7, opset_import: ["" : 11]>
+      g (float[1, 4, 5, 4] x) => (float[1, 4, 5, 4] y)
+      <float[2] a = {1.5, 0.5}, float[2] b = {0.25, -1}, float[2] c = {0.75, 2}, float[2] d = {0.5, 3}> {
+        first, second = Split <axis = 1, split = [2, 2]> (x)
+        own = InstanceNormalization <epsilon = 0.01> (first, a, b)
+        shared = BatchNormalization <epsilon = 0.1> (second, c, a, b, d)
+        y = Concat <axis = 1> (own, shared)
+      }
+    expect:
+      matches: {half_and_half: 1, instance_norm: 0}
+      ops: {Split: 0, Concat: 0}
