@@ -1,7 +1,7 @@
 format: 1
 name: arithmetic
 version: "1.0.0"
-summary: Mod, Round, Sign, CastLike, and the integer and run-time forms of Clip, Relu, Abs, Neg, Pow, Min and Max.
+summary: Mod, Round, Sign, CastLike, Expand, and the integer and run-time forms of Clip, Relu, Abs, Neg, Pow, Min and Max.
 steps:
   - id: cast_like
     when: not has_op("CastLike")
@@ -70,6 +70,14 @@ steps:
     rewrite: |
       raised = Max(x, low) if low else x
       y = Min(raised, high) if high else raised
+
+  - id: expand_by_ones
+    when: not has_op("Expand")
+    match: y = Expand(x)
+    where: dtype(x) in ["float32", "float16"] and size(y) <= 2**22
+    inside: any_graph
+    expect: any
+    rewrite: y = Mul(x, full(shape(y), 1.0))
 
   - id: integer_relu
     match: y = Relu(x)

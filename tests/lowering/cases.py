@@ -144,6 +144,11 @@ def extreme(rng, low, high):
     return one_node(pick(rng, "ArgMax", "ArgMin"), [[x]], **settings)
 
 
+def sum_over_no_axes(rng):
+    settings = {"keepdims": pick(rng, 0, 1), "noop_with_empty_axes": pick(rng, 0, 1)}
+    return one_node("ReduceSum", [[any_floats(rng)], I64([])], **settings)
+
+
 def smallest_k(rng):
     x = np.round(any_floats(rng))
     return one_node("TopK", [[x], I64([2])], outputs=2, axis=axis_of(rng, x), largest=0)
@@ -261,6 +266,12 @@ CASES = [
     ("choose_booleans", "8.4", lambda rng: one_node("Where", [[bools(rng)], [bools(rng)], [bools(rng)]])),
     ("move_booleans", "7.1", move_booleans),
     ("slice_without_axes", "8.5", lambda rng: one_node("Slice", [[any_floats(rng, 2)], I64([1]), I64([3])])),
+    (
+        "expand_by_ones",
+        "6.0",
+        lambda rng: one_node("Expand", [[floats(rng, 3, 1)], pick(rng, I64([4]), I64([2, 1, 5]))]),
+    ),
+    ("sum_over_no_axes", "8.5", sum_over_no_axes),
     ("part_of_a_shape", "8.6", shape_part),
     ("scatter_without_reduction", "10.3", scatter_nd),
     ("vector_times_matrices", "rtx", lambda rng: one_node("MatMul", [[floats(rng, 3)], floats(rng, 2, 2, 3, 4)])),

@@ -38,7 +38,7 @@ fixes:
 
 # The fix for an operator that the release lacks, where it is not `export`.
 missing:
-  apply: [GreaterOrEqual, LessOrEqual, Mod, ScatterND, HardSwish, LayerNormalization, GroupNormalization]
+  apply: [GreaterOrEqual, LessOrEqual, Mod, ScatterND, HardSwish, LayerNormalization, GroupNormalization, Expand]
   recipe: [NonMaxSuppression, NonZero]
   flow: [Loop, If]
   fold: [ConstantOfShape, Range]
