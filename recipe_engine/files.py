@@ -76,7 +76,7 @@ def read_bytes(path: PathLike, what: str, limit: int | None = None) -> bytes:
 
 
 def decode_text(data: bytes) -> str:
-    """Text as editors and consoles save it, with plain newlines and no colour codes."""
+    """Text as editors and consoles save it, with plain newlines and spaces, and no colour codes."""
     if encoding := _wide_encoding(data):
         text = data.decode(encoding, errors="replace")
     else:
@@ -84,7 +84,8 @@ def decode_text(data: bytes) -> str:
             text = data.decode()
         except UnicodeDecodeError:  # byte by byte, so that one stray byte does not garble a UTF-8 log
             text = data.decode(errors="surrogateescape").translate(_ESCAPED_BYTE_TO_CP1252)
-    return _TERMINAL_CODE.sub("", _LINE_END.sub("\n", text.replace("\ufeff", "")))
+    text = text.replace("\ufeff", "").replace("\xa0", " ")  # web pages indent with no-break spaces
+    return _TERMINAL_CODE.sub("", _LINE_END.sub("\n", text))
 
 
 def _wide_encoding(data: bytes) -> str | None:

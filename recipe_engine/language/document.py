@@ -53,6 +53,8 @@ def read_document(text: str, file: str) -> Document:
         place = Location(file, mark.line + 1, mark.column + 1) if mark else Location(file, 1)
         reason = getattr(error, "problem", None) or str(error).splitlines()[0]
         advice = 'indent with spaces, and quote text that holds `: ` or starts with one of [ { * & ! > "'
+        if mark and "".join(document.lines[mark.line : mark.line + 1]).startswith("```"):
+            advice = "remove Markdown's ``` lines"
         raise invalid("yaml", f"this is not valid YAML: {reason}", place, advice) from None
     if root is not None:
         document.data = _Reader(document).read(root, ())

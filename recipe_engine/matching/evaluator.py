@@ -41,7 +41,7 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Mod: operator.mod,
     ast.Pow: operator.pow,
 }
-_ORDERS: dict[type, Callable[[Any, Any], Any]] = {
+ORDERS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Lt: operator.lt,
@@ -230,7 +230,7 @@ class Evaluator:
             )
         if isinstance(op, ast.Eq | ast.NotEq) and not self.is_elementwise(left, right):
             return self.functions.equal(left, right) == isinstance(op, ast.Eq)
-        return _ORDERS[type(op)](*self.numbers(left, right))
+        return ORDERS[type(op)](*self.numbers(left, right))
 
     def is_elementwise(self, left: Any, right: Any) -> bool:
         """An array against numbers that it broadcasts with. Anything else is equal or not as a whole."""

@@ -97,6 +97,11 @@ def test_the_formats_agree(cli, tmp_path, monkeypatch):
     assert len(expected) == 3
 
 
+def test_a_recipe_pasted_with_its_markdown_fence_is_told_so(tmp_path):
+    (finding,) = recipe_engine.lint(mine(tmp_path, "```yaml\n")).findings
+    assert "Markdown" in finding.fix
+
+
 def test_a_comment_allows_one_finding(tmp_path):
     text = "steps:\n  - match: MyOp()  # lint: allow unknown-op\n  - match: OtherOp()\n"
     assert [finding.line for finding in recipe_engine.lint(mine(tmp_path, text)).findings] == [3]

@@ -23,6 +23,7 @@ def test_every_usual_way_of_saving_reads_the_same(tmp_path, encoding, newline):
     [
         (b"", ""),
         (b"a", "a"),
+        ("steps:\n\xa0\xa0- use:\xa0simplify".encode(), "steps:\n  - use: simplify"),
         ("a".encode("utf-16-le"), "a"),
         (codecs.BOM_UTF16_BE + "人\n".encode("utf-16-be"), "人\n"),
         ("person\n自転車\ncar\n".encode("utf-16-le"), "person\n自転車\ncar\n"),

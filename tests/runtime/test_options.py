@@ -170,3 +170,8 @@ def test_trtexec_keeps_marked_float_layers_in_fp32_or_says_that_it_cannot():
     assert "Precision" not in line("8.2", info)
     assert "cannot keep single layers" in trtexec_notes(make_model(RANGED, info), resolve_target("8.2"))[0]
     assert "only in the graph" in trtexec_notes(make_model(RANGED, info), resolve_target("11"))[0]
+
+
+def test_trtexec_names_the_integer_outputs_of_a_plugin_that_it_holds_in_fp32(convert):
+    result = convert("tf2_wide_coder", precision="fp16", parameters={"nms": "efficient"})
+    assert "detect/EfficientNMS_TRT:int32+fp32+fp32+int32" in result.trtexec

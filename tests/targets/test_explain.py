@@ -76,6 +76,12 @@ def test_verbose_lines_are_skipped_but_counted():
     assert (explanation.id, explanation.line) == ("cycle", 2)
 
 
+def test_a_harmless_warning_is_never_the_cause_of_our_failed_build():
+    log = "[W] Your ONNX model has been generated with INT64 weights\n[E] something unheard of"
+    assert [each.id for each in explain_log(log)] == ["int64-narrowed"]
+    assert explain_log(log, with_harmless=False) == []
+
+
 def test_a_plugin_lookup_that_succeeds_is_no_problem():
     assert explain_log("No importer registered for op: EfficientNMS_TRT. Attempting to import as plugin.") == []
 

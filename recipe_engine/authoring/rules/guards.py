@@ -15,20 +15,13 @@ from recipe_engine.language.expressions import Expression, locate
 from recipe_engine.language.problems import Problem
 from recipe_engine.language.recipe import Recipe, Step
 from recipe_engine.language.scopes import scoped_expressions
+from recipe_engine.matching.evaluator import ORDERS
 from recipe_engine.matching.functions import NUMBER_TYPES
 from recipe_engine.runtime.options import PRECISIONS
 from recipe_engine.targets.releases import resolve_target
 from recipe_engine.targets.tables import plugin_releases
 
 _OTHER_TYPES = ("bfloat16", "complex64", "complex128", "object", "int4", "uint4", "int2", "uint2")
-_ORDERS: dict[type, Any] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 
 
 def guard_problems(recipe: Recipe, worlds: Worlds) -> Iterator[Problem]:
@@ -78,10 +71,10 @@ def _contradictions(conditions: Sequence[Expression]) -> Iterator[Problem]:
 
 
 def _against_constant(tree: ast.expr) -> tuple[str, Any, Any] | None:
-    if isinstance(tree, ast.Compare) and len(tree.ops) == 1 and type(tree.ops[0]) in _ORDERS:
+    if isinstance(tree, ast.Compare) and len(tree.ops) == 1 and type(tree.ops[0]) in ORDERS:
         other = tree.comparators[0]
         if isinstance(other, ast.Constant) and other.value is not None:
-            return ast.unparse(tree.left), _ORDERS[type(tree.ops[0])], other.value
+            return ast.unparse(tree.left), ORDERS[type(tree.ops[0])], other.value
     return None
 
 
