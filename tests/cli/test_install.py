@@ -20,7 +20,7 @@ def run(*command, cwd):
 
 @pytest.mark.parametrize("kind", ["wheel", "git"])
 def test_an_install_converts_and_builds(kind, export, tmp_path):
-    requirement = f"recipe-engine[rtx] @ git+{ROOT.as_uri()}"
+    requirement = f"recipe-engine[rtx] @ git+{ROOT.as_uri().replace('//', '//localhost', 1)}"  # old pips need a host
     if kind == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
         requirement = f"{next(tmp_path.glob('*.whl'))}[rtx]"
