@@ -62,5 +62,5 @@ def find_recipe(recipe: PathLike) -> Path:
     shared = bundled_folder("recipes") / "lib" / f"{name}.yaml"
     if str(path.parent).lower() == "lib" and os.path.isfile(shared):
         return shared
-    advice = "; ".join(filter(None, [did_you_mean(name, known), "`recipe list` shows them all"]))
+    advice = "; ".join(filter(None, ["`recipe list` shows them all", did_you_mean(name, known)]))
     raise InputError(f"there is no recipe file or name {recipe}", help=advice)

@@ -76,7 +76,7 @@ def resolve_parameters(declared: Mapping[str, Parameter], given: Mapping[str, An
     for written, value in given.items():
         name = str(written).strip().lower().replace("-", "_")
         if name not in declared:
-            advice = "; ".join(filter(None, [did_you_mean(name, declared), listing]))
+            advice = "; ".join(filter(None, [listing, did_you_mean(name, declared)]))
             raise InputError(f"the recipe {recipe} has no parameter `{written}`", help=advice)
         try:
             values[name] = declared[name].default if value is None else declared[name].parse(value)

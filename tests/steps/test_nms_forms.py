@@ -96,6 +96,16 @@ def test_long_levels_keep_exactly_their_best_pairs(batch, tmp_path):
         np.testing.assert_array_equal(rows(outputs, image)[:, 1], np.sort(expected)[::-1])
 
 
+@pytest.mark.parametrize(("candidates", "sorts"), [(20, 1), (1100, 0)])
+def test_a_tiny_threshold_is_bounded_within_the_targets_top_k(candidates, sorts, tmp_path):
+    """20 candidates deal the pairs deep enough for two reductions; 8.2 sorts at most 1024."""
+    rules, (boxes, keys) = {"score_threshold": 1e-8, "max_detections": 4}, scene("scattered", 0, 600, 20)
+    model = detector(tmp_path, 600, 20, "efficient", rules, target="8.2", candidates=candidates).model
+    assert [node.op_type for node in model.graph.node].count("TopK") == sorts
+    best = np.where(keys > np.sort(keys.ravel())[-50], keys, 0)
+    np.testing.assert_allclose(rows(run(model, boxes, keys)), greedy(boxes, best, rules), atol=1e-6)
+
+
 def test_infinite_boxes_spoil_no_others(tmp_path):
     boxes, keys = scene("scattered", 0, 48, 3)
     boxes[keys.max(1).argmax()] = [-np.inf, -np.inf, np.inf, np.inf]

@@ -42,7 +42,8 @@ def _lowest_key(job: Job, keys: Tensor) -> Tensor:
     """
     ops, (batch, length, classes), most = job.ops, keys.dims, job.budgets.candidates
     floor = np.full((1, 1, 1), job.key_of(job.rules.score_threshold))
-    groups = prime_from(2 * most)
+    sorts = most <= job.target.max_top_k  # else the least of the groups' bests is the bound, a looser one
+    groups = prime_from(2 * most if sorts else most)
     depth = length * classes // groups
     if depth < 2:
         return ops.model.constant(floor, np.float32)
@@ -52,7 +53,8 @@ def _lowest_key(job: Job, keys: Tensor) -> Tensor:
     bests = ops.ReduceMax(ops.reshape(bests, batch, depth // piles, piles * groups), axes=[1])
     if piles > 1:
         bests = ops.ReduceMax(ops.reshape(bests, batch, piles, groups), axes=[1])
-    return ops.Max(ops.part(top(ops, bests, most)[0], 2, most - 1, most), floor)
+    bound = ops.part(top(ops, bests, most)[0], 2, most - 1, most) if sorts else ops.ReduceMin(bests, axes=[2])
+    return ops.Max(bound, floor)
 
 
 def _suppress(job: Job, boxes: Tensor, keys: Tensor, threshold: float, activate: bool) -> Ranked:
