@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,11 @@ from onnx import AttributeProto
 
 from recipe_engine.errors import InputError
 from recipe_engine.graph.edit import tidy
+from recipe_engine.graph.functions import limit_inlining
 from recipe_engine.graph.ir import Array, Graph, Model, Node, Tensor, absent
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 OLDEST_OPSET = 7
-MOST_FUNCTION_NODES = 200_000
 _SMALL = 4096  # elements; smaller constants are decoded at once, as patterns read them often
 _OFTEN_LEFT_OUT = {("Resize", "roi"), ("Resize", "scales")}  # opsets 11 and 12 want them empty instead
 _EXPORT_AGAIN = "the file is damaged or was edited by hand; start again from the exporter's own file"
@@ -33,7 +32,7 @@ def import_model(proto: onnx.ModelProto) -> Model:
         )
     try:
         if proto.functions:
-            _limit_inlining(proto)
+            limit_inlining(proto)
             proto = onnx.inliner.inline_local_functions(proto)
         model = Model(Graph(proto.graph.name or "graph"), opset, _shell_of(proto))
         model.tensor_names.reserve([name for node in proto.graph.node for name in node.output])
@@ -44,30 +43,6 @@ def import_model(proto: onnx.ModelProto) -> Model:
         raise InputError("the model has no outputs", help=_EXPORT_AGAIN)
     tidy(model)
     return model
-
-
-def _limit_inlining(proto: onnx.ModelProto) -> None:
-    """Functions that call one another twice stand for a number of nodes that doubles with each."""
-    functions = {(item.domain, item.name, item.overload): item for item in proto.functions}
-    sizes: dict[tuple[str, str, str], int] = {}
-
-    def count(nodes: Iterable[onnx.NodeProto]) -> int:
-        total = 0
-        for node in nodes:
-            key = (node.domain, node.op_type, node.overload)
-            if key in functions and key not in sizes:
-                sizes[key] = -1
-                sizes[key] = count(functions[key].node)
-            if sizes.get(key) == -1:
-                raise ValueError(f"the function {node.op_type} calls itself")
-            total += sizes.get(key, 1) + sum(count(attribute.g.node) for attribute in node.attribute)
-        return total
-
-    if count(proto.graph.node) > len(proto.graph.node) + MOST_FUNCTION_NODES:
-        raise InputError(
-            f"the model's local functions stand for more than {MOST_FUNCTION_NODES:,} nodes",
-            help="export a smaller model, or one that repeats its work with a Loop",
-        )
 
 
 def read_type(tensor: Tensor, declared: onnx.TypeProto) -> None:

@@ -6,7 +6,7 @@ import os
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import onnx
@@ -15,6 +15,7 @@ from google.protobuf.message import DecodeError
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, read_bytes, staged, unreadable
 from recipe_engine.graph import io_external, io_formats
+from recipe_engine.graph.functions import limit_inlining
 from recipe_engine.graph.io_contents import check_tensors, repair_and_check
 from recipe_engine.graph.io_formats import looks_like_engine
 from recipe_engine.graph.io_stream import write_model
@@ -43,6 +44,8 @@ def load_model_and_files(path: PathLike) -> tuple[onnx.ModelProto, list[Path]]:
     try:
         model = _parse(Path(path))
         repair_and_check(model, path)
+        with suppress(ValueError, RecursionError):  # recursive functions, which `check` and `apply` each explain
+            limit_inlining(model)
         weights = io_external.load_weights(model, Path(path))
         check_tensors(model, path)
     except MemoryError:

@@ -35,12 +35,24 @@ def test_a_function_that_calls_itself_is_refused():
         import_model(source)
 
 
-def test_functions_that_double_at_each_level_are_refused():
+def doubling_functions():
     header = '<domain: "custom", opset_import: ["" : 13, "custom" : 1]>'
     levels = [f"{header} F{n} (a) => (b) {{ t = custom.F{n + 1}(a) b = custom.F{n + 1}(t) }}" for n in range(40)]
     last = f"{header} F40 (a) => (b) {{ b = Neg(a) }}"
+    return parse("g (float[2] x) => (float[2] y) { y = custom.F0(x) }" + " ".join([*levels, last]))
+
+
+def test_functions_that_double_at_each_level_are_refused():
     with pytest.raises(InputError, match="local functions stand for more than"):
-        import_model(parse("g (float[2] x) => (float[2] y) { y = custom.F0(x) }" + " ".join([*levels, last])))
+        import_model(doubling_functions())
+
+
+@pytest.mark.parametrize("command", [["check"], ["build"], ["run", ROOT / "examples/shapes/pictures"]])
+def test_commands_that_hand_a_model_on_as_it_is_refuse_them_too(command, cli, tmp_path):
+    onnx.save(doubling_functions(), tmp_path / "m.onnx")
+    outcome = cli(command[0], tmp_path / "m.onnx", *command[1:])
+    assert outcome.status == 2
+    assert "local functions stand for more than" in outcome.err
 
 
 def test_initializers_listed_as_inputs_are_weights():
