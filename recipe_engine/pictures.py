@@ -38,10 +38,12 @@ def _suffixes() -> dict[str, str]:
     return {suffix: name for suffix, name in Image.registered_extensions().items() if name in _FORMATS}
 
 
-def find_pictures(paths: Iterable[PathLike]) -> list[Path]:
+def find_pictures(paths: PathLike | Iterable[PathLike] | None) -> list[Path]:
     """The given files, and the pictures directly inside the given folders."""
+    if paths is None:
+        return []
     found: list[Path] = []
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         found += _pictures_in(path) if os.path.isdir(path) else [path]
     return found
 

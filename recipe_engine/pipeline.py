@@ -15,7 +15,7 @@ from recipe_engine.files import PathLike
 from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.io import save_model
 from recipe_engine.language.catalog import catalog
-from recipe_engine.language.loader import Loader
+from recipe_engine.language.loader import load_entries
 from recipe_engine.language.parameters import resolve_parameters
 from recipe_engine.language.recipe import Recipe
 from recipe_engine.metadata import ModelInfo, read_info
@@ -44,13 +44,7 @@ class Outcome:
 
 
 def fitting_recipe(source: onnx.ModelProto, target: Target, progress: Progress) -> Recipe:
-    loader, loaded = Loader(), []
-    for entry in catalog().values():
-        try:
-            loaded.append(loader.load(entry.path))
-        except InputError as error:
-            progress(f"warning: leaving out {entry.path}: {error.message}")
-    return pick_recipe(source, loaded, target)
+    return pick_recipe(source, [recipe for recipe, _ in load_entries(catalog().values(), progress)], target)
 
 
 def make_request(

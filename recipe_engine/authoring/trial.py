@@ -22,6 +22,7 @@ from recipe_engine.steps.picking import pick_recipe
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.findings import grouped_lines
 from recipe_engine.targets.releases import Target
+from recipe_engine.targets.skeleton import all_nodes
 from recipe_engine.verify.comparison import verify
 
 
@@ -96,7 +97,7 @@ class Trial:
         if refused is not False:
             raise Unexpected("the recipe converted a model that it must refuse")
         self._hold_counts("matches", tally.counts)
-        self._hold_counts("ops", _count_ops(model.graph))
+        self._hold_counts("ops", Counter(node.op_type for node in all_nodes(model.graph.node)))
         if "note" in self.expect and not any(self.expect["note"] in note for note in notes):
             raise Unexpected(f'no note says "{self.expect["note"]}"', details=notes)
         check = check_model(model, target)
@@ -136,12 +137,3 @@ def _fingerprint(model: onnx.ModelProto, info: ModelInfo) -> bytes:
     parts = [model.graph, *model.opset_import]
     data = b"".join(part.SerializeToString(deterministic=True) for part in parts)
     return hashlib.sha256(data + repr(record).encode()).digest()
-
-
-def _count_ops(graph: onnx.GraphProto) -> Counter[str]:
-    counts = Counter(node.op_type for node in graph.node)
-    for node in graph.node:
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                counts += _count_ops(attribute.g)
-    return counts

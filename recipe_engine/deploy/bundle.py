@@ -26,12 +26,13 @@ from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
 from recipe_engine.pictures import find_pictures, picture_size
 from recipe_engine.runtime.machine import module_of
 from recipe_engine.runtime.options import BuildOptions
-from recipe_engine.runtime.plan import Plan, all_nodes, builder_settings, describe, make_plan, real_inputs
+from recipe_engine.runtime.plan import Plan, builder_settings, describe, make_plan, real_inputs
 from recipe_engine.runtime.stamp import make_stamp
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.runtime.trtexec import trtexec_shortfalls, trtexec_words
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import Target, resolve_target
+from recipe_engine.targets.skeleton import all_nodes
 
 _SIZED_BY_DATA = {"NonZero", "NonMaxSuppression", "Compress", "Unique"}
 
@@ -69,7 +70,7 @@ def bundle(
         )
     plan = make_plan(proto, resolve_target(target or info.target), explicit)
     _refuse_blockers(proto, plan.target)
-    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    pictures = find_pictures(images)
     names, labels_note = read_labels(labels, info.detection) if labels is not None else ({}, None)
     notes = [*plan.notes, *filter(None, [labels_note])]
 
@@ -142,7 +143,7 @@ def _refuse_blockers(model: onnx.ModelProto, target: Target) -> None:
 
 def _fixed_outputs(model: onnx.ModelProto, sample: Sample, ranged: bool) -> list[Tensor]:
     """Exporters leave axes open that the inputs' shapes do decide, so the sample sizes those."""
-    sizing = next((node for node in all_nodes(model.graph) if node.op_type in _SIZED_BY_DATA), None)
+    sizing = next((node for node in all_nodes(model.graph.node) if node.op_type in _SIZED_BY_DATA), None)
     outputs = []
     for tensor in map(describe, model.graph.output):
         if sizing and -1 in tensor.shape[1 if ranged else 0 :]:

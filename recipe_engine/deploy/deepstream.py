@@ -16,7 +16,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from recipe_engine.metadata import DETECTOR_OUTPUTS, Feed, ModelInfo, write_info
 from recipe_engine.pictures import picture_size
-from recipe_engine.runtime.plan import Plan, all_nodes
+from recipe_engine.runtime.plan import Plan
+from recipe_engine.targets.skeleton import all_nodes
 
 PARSER = "NvDsInferParseCustomTfSSD"
 PARSER_LIBRARY = "/opt/nvidia/deepstream/deepstream/lib/libnvds_infercustomparser.so"
@@ -33,7 +34,7 @@ class _Chain:
     def __init__(self, graph: onnx.GraphProto) -> None:
         self.graph = graph
         self.nodes: list[onnx.NodeProto] = []
-        taken = {name for node in all_nodes(graph) for name in (node.name, *node.input, *node.output)}
+        taken = {name for node in all_nodes(graph.node) for name in (node.name, *node.input, *node.output)}
         self._prefix = "deepstream/"
         while any(name.startswith(self._prefix) for name in taken):
             self._prefix = "_" + self._prefix
@@ -52,7 +53,7 @@ class _Chain:
         return name + "_out"
 
     def rename(self, old: str, new: str) -> None:
-        for node in all_nodes(self.graph):
+        for node in all_nodes(self.graph.node):
             for names in (node.input, node.output):
                 names[:] = [new if name == old else name for name in names]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,7 +83,7 @@ def apply(
     release = resolve_target(target)
     options = BuildOptions.of(precision=precision, **build_options)
     validate(options, release)
-    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    pictures = find_pictures(images)
 
     named = None if recipe is None else load_recipe(find_recipe(recipe))
     source, source_files = load_model_and_files(model)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -71,7 +70,7 @@ def bench(
         raise InputError(f"cannot time {runs} runs", help=f"give 1 to {MAX_RUNS:,}")
     if feeds is not None and (images is not None or batch is not None):
         raise InputError("`feeds` already decides the data and the batch", help="leave out `images` and `batch`")
-    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    pictures = find_pictures(images)
     report = progress or (lambda message: None)
     notes = []
     with Engine(engine, plugins=plugins) as loaded:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
@@ -36,7 +35,7 @@ def compare(
     progress: Callable[[str], None] | None = None,
 ) -> Verification:
     """`input_shape` and `precision` are for a result that `apply` did not make, which records neither."""
-    pictures = [] if images is None else find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    pictures = find_pictures(images)
     precision = BuildOptions.of(precision=precision).precision
     original = load_model(source)
     with ExitStack() as stack:

@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.language.catalog import catalog, find_recipe
-from recipe_engine.language.loader import Loader
+from recipe_engine.language.loader import Loader, load_entries
 from recipe_engine.language.recipe import Recipe
 
 
@@ -43,14 +42,8 @@ class RecipeInfo:
 
 def list_recipes(*, progress: Callable[[str], None] | None = None) -> list[RecipeInfo]:
     """Every recipe that can be named. One that does not load is reported through `progress`, and left out."""
-    loader, found = Loader(), []
-    for _, entry in sorted(catalog().items()):
-        try:
-            found.append(_info(loader.load(entry.path), entry.origin))
-        except InputError as error:
-            if progress:
-                progress(f"warning: leaving out {entry.path}: {error.message}")
-    return found
+    entries = (entry for _, entry in sorted(catalog().items()))
+    return [_info(recipe, entry.origin) for recipe, entry in load_entries(entries, progress)]
 
 
 def show_recipe(recipe: PathLike) -> RecipeInfo:

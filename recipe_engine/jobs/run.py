@@ -62,7 +62,7 @@ def run(
     """Predict for each picture in `images`, files or folders. Drawings or arrays go into the folder `output`."""
     if not 0 <= min_score <= 1:
         raise InputError(f"the least score cannot be {min_score}", help="give a number from 0 to 1")
-    pictures = find_pictures([images] if isinstance(images, str | os.PathLike) else images)
+    pictures = find_pictures(images)
     if not pictures:
         raise InputError("there are no pictures to run on", help="give files, or a folder of them")
     with load(model, labels=labels, plugins=plugins) as predictor:

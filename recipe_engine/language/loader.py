@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import keyword
 import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, product
@@ -15,7 +16,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from recipe_engine.errors import InputError, Location, did_you_mean
 from recipe_engine.files import PathLike, bundled_folder, read_text
-from recipe_engine.language.catalog import SUFFIXES
+from recipe_engine.language.catalog import SUFFIXES, Entry
 from recipe_engine.language.document import LARGEST_FILE, Document, read_document
 from recipe_engine.language.parameters import Parameter
 from recipe_engine.language.problems import MOST_PROBLEMS, InvalidRecipe, Problem, invalid
@@ -35,6 +36,17 @@ _LISTS = ("steps", "applies_to", "build", "tests")
 def load_recipe(path: PathLike) -> Recipe:
     """Raises InvalidRecipe, which holds every problem that was found."""
     return Loader().load(Path(path))
+
+
+def load_entries(entries: Iterable[Entry], warn: Callable[[str], None] | None) -> Iterator[tuple[Recipe, Entry]]:
+    """Those that load. One broken recipe must not hide the others."""
+    loader = Loader()
+    for entry in entries:
+        try:
+            yield loader.load(entry.path), entry
+        except InputError as error:
+            if warn:
+                warn(f"warning: leaving out {entry.path}: {error.message}")
 
 
 @dataclass(frozen=True)

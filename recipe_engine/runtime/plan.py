@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +13,7 @@ from recipe_engine.runtime.features import has
 from recipe_engine.runtime.options import USER_ONLY, BuildOptions, Shape, ShapeRange, lacking, shape_text, validate
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.targets.releases import Target
+from recipe_engine.targets.skeleton import all_nodes
 
 # Before 8.4 TensorRT allows next to no workspace unless told to, which leaves TopK and NMS with no tactic.
 OLD_RELEASE_WORKSPACE = 1024
@@ -74,18 +74,6 @@ def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[
         values.pop(name, None)
         notes.append(f"{target.label} does not have {what}, so the recipe's `{name}` is left out")
     return values
-
-
-def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
-    for node in graph.node:
-        yield node
-        yield from _inner_nodes(node)
-
-
-def _inner_nodes(node: onnx.NodeProto) -> Iterator[onnx.NodeProto]:
-    for attribute in node.attribute:
-        if attribute.HasField("g"):
-            yield from all_nodes(attribute.g)
 
 
 def _holds_fp16(model: onnx.ModelProto) -> bool:
@@ -201,8 +189,8 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
 def _constraints(model: onnx.ModelProto, names: list[str]) -> dict[str, list[str]]:
     """The marked nodes, their tensors, and the other nodes' tensors at which they begin."""
     marked = set(names)
-    nodes = list(all_nodes(model.graph))
-    kept = [inner for node in nodes if node.name in marked for inner in (node, *_inner_nodes(node))]
+    nodes = list(all_nodes(model.graph.node))
+    kept = list(all_nodes([node for node in nodes if node.name in marked]))
     tensors = {tensor for node in kept for tensor in node.output}
     computed = {tensor for node in nodes if node.op_type != "Constant" for tensor in node.output}
     return {
