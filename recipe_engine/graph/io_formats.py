@@ -39,19 +39,21 @@ _SIGNATURES = {
 }
 
 
+def plan_start(head: bytes) -> int:
+    """Where the plan begins in an engine file that starts with `head`. Ultralytics puts a length and a record first."""
+    return 4 + int.from_bytes(head[:4], "little") if head[4:5] == b"{" else 0
+
+
 def looks_like_engine(path: PathLike) -> bool:
     """Whether the file starts as a serialised TensorRT engine does. False for whatever cannot be read."""
     try:
         if not os.path.isfile(path):
             return False
         with open(path, "rb") as stream:
-            head = stream.read(5)
-            if head[4:] == b"{":  # Ultralytics puts a length and a JSON record in front
-                stream.seek(4 + int.from_bytes(head[:4], "little"))
-                head = stream.read(5)
+            stream.seek(plan_start(stream.read(5)))
+            return bool(_ENGINE_MARK.match(stream.read(5)))
     except OSError:
         return False
-    return bool(_ENGINE_MARK.match(head))
 
 
 def _near_miss(path: Path, what: str, fix: str) -> InputError:

@@ -8,23 +8,14 @@ from typing import Any
 
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, unreadable
+from recipe_engine.graph.io_formats import looks_like_engine
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import PRODUCTS, Installation, installed
-from recipe_engine.runtime.stamp import built_by, plan_start, read_stamp
+from recipe_engine.runtime.stamp import built_by, read_stamp
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
 
 _ON_THE_CPU = "`recipe run` takes the ONNX model too, on the CPU"
-
-
-def is_engine(path: PathLike) -> bool:
-    """By content: every release's plan begins with one letter and `trt`."""
-    try:
-        with open(path, "rb") as stream:
-            stream.seek(plan_start(stream.read(5)))
-            return stream.read(4)[1:] == b"trt"
-    except (OSError, ValueError) as error:
-        raise unreadable(path, "file", error) from None
 
 
 class Engine:
@@ -32,11 +23,8 @@ class Engine:
 
     def __init__(self, path: PathLike, *, plugins: Iterable[PathLike] = ()) -> None:
         self.path = Path(path)
-        if not is_engine(path):
-            raise InputError(
-                f"{path} is not a TensorRT engine",
-                help="give the .engine file that `recipe apply` or `recipe build` wrote",
-            )
+        if not looks_like_engine(path):
+            raise _no_engine(path)
         builder = built_by(self.path)
         here = _choose_tensorrt(builder[0] if builder else None)
         self.tensorrt = here.label
@@ -79,6 +67,16 @@ class Engine:
 
     def time_layers(self, feeds: Mapping[str, Any], runs: int) -> dict[str, float]:
         return dict(self._child.call("measure", "time_layers", fit_feeds(feeds, self.inputs), runs))
+
+
+def _no_engine(path: PathLike) -> InputError:
+    try:
+        if not Path(path).is_fifo():  # opening one would wait for its writer
+            Path(path).open("rb").close()
+    except (OSError, ValueError) as error:
+        return unreadable(path, "file", error)
+    advice = "give the .engine file that `recipe apply` or `recipe build` wrote"
+    return InputError(f"{path} is not a TensorRT engine", help=advice)
 
 
 def _choose_tensorrt(builder: str | None) -> Installation:

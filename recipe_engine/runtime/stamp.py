@@ -22,11 +22,6 @@ NAME_LIMIT = 4095  # bytes; NvInfer.h allows 4096 with the terminator
 _STAMP = KEY + r"/(\w+)/([\w.]*)/([0-9a-f]*)/([\w=-]*)"
 
 
-def plan_start(head: bytes) -> int:
-    """Where the plan begins in a file that starts with `head`. Some exporters put a length and a JSON record first."""
-    return 4 + int.from_bytes(head[:4], "little") if head[1:4] != b"trt" and head[4:5] == b"{" else 0
-
-
 def sidecar_path(engine: Path) -> Path:
     return engine.with_name(engine.name + ".json")
 

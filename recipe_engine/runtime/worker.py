@@ -14,11 +14,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from recipe_engine.graph.io_formats import plan_start
 from recipe_engine.runtime.adapters import adapt
 from recipe_engine.runtime.builder import TensorRTFailure, build_engine, start_tensorrt
 from recipe_engine.runtime.device import Device, gpu_problem
 from recipe_engine.runtime.session import Session
-from recipe_engine.runtime.stamp import plan_start
 from recipe_engine.runtime.tensors import Array
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 import pytest
 
+import recipe_engine
 from recipe_engine.errors import InputError
 from recipe_engine.graph.io import load_model, looks_like_engine, save_model
 
@@ -103,6 +104,13 @@ def test_what_cannot_be_a_model_is_not_read(tmp_path):
         assert not looks_like_engine(tmp_path / name)
         with pytest.raises(InputError, match=said):
             load_model(tmp_path / name)
+
+
+@pytest.mark.parametrize("job", [recipe_engine.load, recipe_engine.bench])
+def test_a_pipe_is_not_waited_for(job, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="pipe is"):
+        job(tmp_path / "pipe")
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def save(path, text, info=None):
 
 def told(engine):
     """What the fake builder was told."""
-    return json.loads(Path(engine).read_bytes()[4:].split(b"\n")[0])
+    return json.loads(Path(engine).read_bytes()[5:].split(b"\n")[0])
 
 
 @pytest.fixture

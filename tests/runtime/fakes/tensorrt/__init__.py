@@ -157,7 +157,7 @@ class Builder:
         values = {name: getattr(config, name) for name in Config.__slots__[1:] if hasattr(config, name)}
         values.pop("progress_monitor", None)
         told = {**config.told, **values, "parser_flags": network.parser_flags, "name": network.name, "version": version}
-        return b"ptrt" + json.dumps(told).encode() + b"\n" + network.model
+        return b"ptrt\0" + json.dumps(told).encode() + b"\n" + network.model
 
     if since(8):
         build_serialized_network = _plan
@@ -172,7 +172,7 @@ class Runtime:
         pass
 
     def deserialize_cuda_engine(self, plan):
-        head, model = plan[4:].split(b"\n", 1)
+        head, model = plan[5:].split(b"\n", 1)
         told = json.loads(head)
         if FAULT == "reload" or not _registered:
             print("[E] getPluginCreator could not find plugin InstanceNormalization_TRT version 001", file=sys.stderr)
