@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import onnx
-from PIL import Image, ImageDraw
 
 from recipe_engine.errors import VerificationError
 from recipe_engine.jobs.predictor import detections_in
@@ -16,8 +15,10 @@ from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.pictures import Picture, load_picture, to_input
 from recipe_engine.runtime.tensors import Array, Tensor
 from recipe_engine.verify.cpu import CpuModel
+from recipe_engine.verify.samples import built_in_picture
 
 MOST_TRIED = 8
+_BUILT_IN_TRIED = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Sample:
 
 def make_sample(model: onnx.ModelProto, info: ModelInfo, inputs: Sequence[Tensor], pictures: Sequence[Path]) -> Sample:
     """For a detector, the picture with the most confident detections, since those are what gets compared."""
-    scenes = map(load_picture, pictures[:MOST_TRIED]) if pictures else _drawn_scenes()
+    scenes = map(load_picture, pictures[:MOST_TRIED]) if pictures else map(built_in_picture, range(_BUILT_IN_TRIED))
     recorded = {feed.name: feed for feed in info.inputs if feed.layout}
     samples = []
     with CpuModel(model) as cpu:
@@ -59,17 +60,3 @@ def _fill(tensor: Tensor, feed: Feed | None, scene: Picture) -> Array:
     if np.dtype(tensor.dtype).kind == "f":
         return np.asarray(np.random.default_rng(0).random(shape), tensor.dtype)
     return np.zeros(shape, tensor.dtype)  # integers may be indices, where only zero is sure to be in range
-
-
-def _drawn_scenes() -> Iterator[Picture]:
-    random = np.random.default_rng(0)
-    for _ in range(3):
-        image = Image.fromarray(random.integers(64, 192, (6, 8, 3), np.uint8)).resize(
-            (640, 480), Image.Resampling.BICUBIC
-        )
-        pen = ImageDraw.Draw(image)
-        for index in range(6):
-            left, top, side = (int(random.integers(*span)) for span in ((0, 520), (0, 360), (60, 160)))
-            colour = tuple(random.integers(0, 256, 3).tolist())
-            (pen.ellipse if index % 2 else pen.rectangle)((left, top, left + side, top + side), colour)
-        yield np.asarray(image)
