@@ -16,6 +16,7 @@ from recipe_engine.graph.io import load_model, looks_like_engine
 from recipe_engine.metadata import ModelInfo, read_info
 from recipe_engine.pictures import find_pictures
 from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.runtime.plan import describe, real_inputs
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.steps.conversion import Conversion, Request
 from recipe_engine.steps.pin_input import pin_input
@@ -47,11 +48,11 @@ def compare(
         else:
             result = load_model(converted)
             info = read_info(result)
-            inputs = {tensor.name: (str(tensor.dtype), tensor.shape) for tensor in import_model(result).graph.inputs}  # type: ignore[misc]
+            inputs = {tensor.name: (tensor.dtype, tensor.shape) for tensor in map(describe, real_inputs(result))}
         own_info = read_info(original)
         if own_info and not info and isinstance(result, onnx.ModelProto):
             raise InputError(f"{source} is converted and {converted} is not", help="the source comes first")
-        names = {tensor.name for tensor in import_model(original).graph.inputs}
+        names = {value.name for value in real_inputs(original)}
         if names != inputs.keys():
             message = f"the two have different inputs: {', '.join(sorted(names))} and {', '.join(sorted(inputs))}"
             raise InputError(message, help="check that these two files belong together")
@@ -68,7 +69,7 @@ def _plain_info(
     source: onnx.ModelProto, inputs: dict[str, tuple[str, tuple[int, ...]]], input_shape: pipeline.Shapes | None
 ) -> ModelInfo:
     """For a result with no record: it is fed as the source is, at its own fixed shape if it has one."""
-    fixed = {name: shape for name, (_, shape) in inputs.items() if shape and all(isinstance(n, int) for n in shape)}
+    fixed = {name: shape for name, (_, shape) in inputs.items() if shape and min(shape) >= 0}
     request = Request(resolve_target("rtx"), {}, pipeline.parse_shapes(input_shape) or fixed, keeps_own_batch=True)
     conversion = Conversion(import_model(source), request)
     pin_input(conversion)
