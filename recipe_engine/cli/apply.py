@@ -49,7 +49,6 @@ def command(
     if len(paths) > 2:
         raise InputError("apply takes one recipe and one model", help="quote a path that has spaces")
     from recipe_engine.jobs.apply import apply
-    from recipe_engine.targets.interface import GIVE_A_RANGE
 
     result = apply(
         paths[0] if len(paths) == 2 else None,
@@ -75,8 +74,7 @@ def command(
         hardware_compatibility=hardware_compatibility,
         plugins=plugins or None,
     )
-    # The model's record holds its range of shapes already.
-    for message in dict.fromkeys(finding.message for finding in result.check.warnings if finding.fix != GIVE_A_RANGE):
+    for message in dict.fromkeys(finding.message for finding in result.check.warnings):
         say(f"warning: {message}")
     for note in result.notes:
         say(f"note: {note}")

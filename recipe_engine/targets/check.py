@@ -9,6 +9,7 @@ from dataclasses import replace
 import onnx
 from onnx import AttributeProto, TensorProto
 
+from recipe_engine import metadata
 from recipe_engine.targets import inference
 from recipe_engine.targets.control_flow import (
     Bodies,
@@ -37,8 +38,9 @@ _LONGEST_SHAPE_INPUT = 64
 
 def check_model(model: onnx.ModelProto, target: Target, *, model_name: str = "MODEL") -> CheckReport:
     """`model` is not changed, and its weights are not read. `model_name` goes into the commands of the fixes."""
+    has_range = any(entry.key == metadata.KEY for entry in model.metadata_props)
     try:
-        found = list(dict.fromkeys(_findings(without_weights(model), target)))
+        found = list(dict.fromkeys(_findings(without_weights(model), target, has_range)))
     except UnicodeDecodeError:
         found = [Finding("structure", "a name in the model is not valid text", "export the model again")]
     command = APPLY.replace("MODEL", model_name).replace("TARGET", target.name)
@@ -48,7 +50,7 @@ def check_model(model: onnx.ModelProto, target: Target, *, model_name: str = "MO
     return CheckReport(target, blockers, tuple(finding for finding in found if not finding.is_blocker))
 
 
-def _findings(model: onnx.ModelProto, target: Target) -> Iterator[Finding]:
+def _findings(model: onnx.ModelProto, target: Target, has_range: bool) -> Iterator[Finding]:
     opset = next((each.version for each in model.opset_import if each.domain in _ONNX_DOMAINS), None)
     yield from opset_findings(opset, target)
     functions = {(function.domain, function.name) for function in model.functions}
@@ -61,11 +63,11 @@ def _findings(model: onnx.ModelProto, target: Target) -> Iterator[Finding]:
         model = flat or model
     opset = target.max_opset if opset is None else opset
     model = inference.with_shapes(model)
-    walk = _Walk(target, opset, functions)
+    walk = _Walk(target, opset, functions, has_range)
     outputs = walk.graph(model.graph, ChainMap(), None)
     if size_uncounted_scans(model.graph, walk.uncounted):
         # A scan output becomes the batch of all that follows, which may then be too large.
-        walk = _Walk(target, opset, functions)
+        walk = _Walk(target, opset, functions, has_range)
         outputs = walk.graph(inference.reinferred(model).graph, ChainMap(), None)
     for output in outputs:
         yield from output_findings(output, target)
@@ -84,8 +86,8 @@ def _call_findings(calls: list[onnx.NodeProto], target: Target) -> Iterator[Find
 class _Walk:
     """Visits each node once, in running order, carrying what is known of the tensors in scope."""
 
-    def __init__(self, target: Target, opset: int, functions: set[tuple[str, str]]) -> None:
-        self.target, self.opset, self.functions = target, opset, functions
+    def __init__(self, target: Target, opset: int, functions: set[tuple[str, str]], has_range: bool) -> None:
+        self.target, self.opset, self.functions, self.has_range = target, opset, functions, has_range
         self.findings: list[Finding] = []
         self.uncounted: set[str] = set()
         self._first_releases: dict[tuple[str, str], str | None] = {}
@@ -98,7 +100,7 @@ class _Walk:
         given |= {each.name: from_initializer(each.name, each) for each in graph.initializer}
         for tensor in given.values():
             if tensor.is_input or tensor.source == Source.INITIALIZER:
-                self.findings += given_findings(tensor, self.target)
+                self.findings += given_findings(tensor, self.target, has_range=self.has_range)
         for sparse in graph.sparse_initializer:
             message = f'the initializer "{sparse.values.name}" is sparse'
             self.findings.append(Finding("types", message, "store it as a dense tensor"))

@@ -10,8 +10,6 @@ from recipe_engine.targets.releases import Target
 from recipe_engine.targets.tables import table
 from recipe_engine.targets.tensors import Source, Tensor, show_shape
 
-GIVE_A_RANGE = "give --input-shape or --batch"
-
 
 def opset_findings(opset: int | None, target: Target) -> Iterator[Finding]:
     """No parser refuses an opset by its number: each fails, or misreads, node by node."""
@@ -27,8 +25,8 @@ def opset_findings(opset: int | None, target: Target) -> Iterator[Finding]:
         )
 
 
-def given_findings(tensor: Tensor, target: Target) -> Iterator[Finding]:
-    """For an input or an initializer."""
+def given_findings(tensor: Tensor, target: Target, *, has_range: bool) -> Iterator[Finding]:
+    """For an input or an initializer. `has_range`: the model records its batch's range, where builds find it."""
     stored = tensor.source == Source.INITIALIZER
     subject = f'the {"initializer" if stored else "input"} "{tensor.name}"'
     if kind := tensor.type:
@@ -45,9 +43,9 @@ def given_findings(tensor: Tensor, target: Target) -> Iterator[Finding]:
     yield from _narrowed(tensor, subject, target)
     if tensor.shape is None and kind not in ("sequence", "optional", "map"):
         yield Finding("shapes", f"{subject} has no shape, so it is read as a scalar", f"{APPLY} --input-shape", False)
-    elif tensor.shape and not tensor.is_static:
+    elif tensor.shape and not (tensor.is_static or has_range):
         message = f"{subject} is {show_shape(tensor.shape)}, so a build needs a range of shapes"
-        yield Finding("shapes", message, GIVE_A_RANGE, is_blocker=False)
+        yield Finding("shapes", message, "give --input-shape or --batch", is_blocker=False)
     if tensor.shape and target.max_volume and (tensor.volume or 0) > target.max_volume:
         message = f"{subject} has more than {target.max_volume:,} elements"
         yield Finding("shapes", message, fix_text("smaller"), stage="build")

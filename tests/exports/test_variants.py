@@ -124,6 +124,7 @@ def test_each_image_of_a_batch_gets_the_result_that_it_gets_alone(name, target, 
 @pytest.mark.parametrize("name", ["reid_ibn_b_torch1", "reid_osnet_ain_torch2"])
 def test_a_batch_of_embeddings(name, export, convert):
     result = convert(name, target="7.1", batch="1:2:4")
+    assert result.check.warnings == ()  # builds read the range from the model's record
     (described,) = result.info.inputs
     pictures = np.stack([feed(photo, described) for photo in photos()])
     (found,) = CpuModel(onnx.load(result.model)).run({described.name: pictures}).values()
