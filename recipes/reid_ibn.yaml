@@ -17,7 +17,9 @@ parameters:
 applies_to:
   - match: InstanceNormalization(x)
     where: op(x) != "Reshape"  # that would be a group norm
-  - match: GlobalAveragePool() | ReduceMean() | AveragePool() | GlobalMaxPool()
+  - match: (GlobalAveragePool | ReduceMean | AveragePool | GlobalMaxPool | ReduceMax | MaxPool)()
+    upstream_of: outputs()
+    within: 16
   - match: NonMaxSuppression()
     inside: any_graph
     expect: 0
@@ -25,9 +27,9 @@ steps:
   - include: lib/prepare
   - require:
       - len(inputs()) == 1 and rank(inputs()[0]) == 4
-      - all([size(output) == shape(output)[0] * shape(output)[1] for output in outputs() if is_static(output)])
+      - all([size(output) == product(shape(output)[:2]) for output in outputs() if is_static(output)])
       - count_ops("NonMaxSuppression") == 0
-    help: A re-identification model takes pictures, and gives one vector for each.
+    help: A re-identification model takes pictures, and gives one vector for each. `generic` converts any other.
 
   - id: normalised
     match: Sub(picture, mean)

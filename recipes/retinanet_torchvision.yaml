@@ -18,13 +18,20 @@ steps:
   - id: level
     help: Each level must rank the sigmoid of its logits alone, as RetinaNet does and FCOS does not.
     match: |
-      logits = Concat(axis=1)
-      scores = Sigmoid(upstream(logits, within=4))
+      scores = Sigmoid()
       passed = GatherND(scores, upstream(NonZero(Greater(scores, threshold))))
       ranked, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)), largest=1)
     where: is_constant(top_k)
     through: [Reshape, Cast, Squeeze, Unsqueeze]
     expect: 1+
+
+  - id: head
+    help: Nothing may come between the classification head and its sigmoid.
+    for_each: {scores: level.scores}
+    match: |
+      logits = Concat(axis=1) | Transpose()  # a backbone with one feature map has nothing to join
+      scores = Sigmoid(logits)
+    through: [Reshape, Slice, Split, Gather]
 
   - id: decode
     for_each: {best: level.best}
@@ -34,7 +41,7 @@ steps:
       anchor = (Gather | GatherND)(anchors, upstream(best))
       width = Sub(Gather(anchor, 2), Gather(anchor, 0))
       height = Sub(Gather(anchor, 3), Gather(anchor, 1))
-      deltas = Concat(axis=1)
+      deltas = Concat(axis=1) | Transpose()
       delta = (Gather | GatherND)(upstream(deltas, within=4), upstream(best))
       x = Add(Mul(Div(Slice(delta, 0), wx) | Slice(delta, 0), width), Add(Gather(anchor, 0), Mul(width, 0.5)))
       y = Add(Mul(Div(Slice(delta, 1), wy) | Slice(delta, 1), height), Add(Gather(anchor, 1), Mul(height, 0.5)))
@@ -48,47 +55,97 @@ steps:
     through: [Reshape, Flatten, Cast, Squeeze, Unsqueeze]
 
   - let:
-      logits: same(level.logits)
+      logits: same(head.logits)
       images: shape(logits)[0]
-      levels: len(level) // images
+      level_sizes: "[shape(anchors)[0] for anchors in decode.anchors[:len(level) // images]]"
 
   - id: nms
     help: Boxes must be suppressed class by class, as torchvision's batched_nms does.
     match: |
-      boxes = Concat(axis=0)
-      shifted = Add(boxes, Mul(Concat(axis=0), Add(ReduceMax(boxes), 1)))
-      NonMaxSuppression(shifted, Concat(*ranked), cap, iou, None, center_point_box=0)
+      shifted = Add(boxes, Mul(_labels, Add(ReduceMax(boxes), 1)))
+      NonMaxSuppression(shifted, scores := Concat(*ranked) | TopK(), cap, iou, None, center_point_box=0)
     where:
       - scalar(cap) >= 2**31 - 1
-      - all([scores in level.ranked for scores in ranked])
+      - all([each in level.ranked for each in ranked or [scores]])
     through: [Reshape, Cast, Squeeze, Unsqueeze, Slice]
     inside: any_graph
     expect: 1+
 
-  - id: rescale
+  - id: result
+    help: The export must give the boxes and scores of each image.
+    for_each: {boxes: nms.boxes, scores: nms.scores}
     match: |
-      kept = (Gather | GatherND)(Concat(axis=0), Slice(_, 0, most, 0))
-      boxes = Concat(
-        Mul(upstream(kept, within=2), across) | upstream(kept, within=3),
-        Mul(upstream(kept, within=2), down) | upstream(kept, within=3), _, _, axis=1)
-    where: is_output(boxes)
-    through: [Cast, Squeeze, Unsqueeze]
+      kept = Slice(_, 0, most, 0)
+      best = (Gather | GatherND)(scores, kept)
+      chosen = (Gather | GatherND)(boxes, kept)
+      corners = Concat(
+        Mul(upstream(chosen, within=2), across) | upstream(chosen, within=3),
+        Mul(upstream(chosen, within=2), down) | upstream(chosen, within=3), _, _, axis=1)
+    through: [Reshape, Cast, Squeeze, Unsqueeze]
     downstream_of: nms
-    expect: 1+
 
   - require:
-      - len(nms) == len(rescale) == images
-      - len(outputs()) <= 3 * images
-      - sum([shape(anchors)[0] for anchors in decode.anchors[:levels]]) == shape(logits)[1]
-    help: The outputs must be the boxes, scores and labels of each image, and nothing else.
+      - len(nms) == images
+      - sum([size(scores) for scores in level.scores]) == size(logits)
+      - len(unique(scalar(decode.right))) == len(unique(scalar(decode.bottom))) == 1
+    help: All pictures must have one size, and each must put all its logits forward.
+
+  # What an export's own wrapper does with the results: filter by score, renumber, and pack.
+  - id: labels
+    for_each: {kept: result.kept}
+    match: found = (Gather | GatherND)(all_labels, kept)
+    where: dtype(all_labels) == "int64"
+    through: [Reshape, Cast, Unsqueeze]
+    expect: 0-1
+  - id: numbering
+    for_each: {found: labels.found}
+    any_of:
+      - match: y = Add((Gather | GatherND)(found) | found, step)
+        let: {first: scalar(step)}
+      - match: y = Sub((Gather | GatherND)(found) | found, step)
+        let: {first: -scalar(step)}
+    through: [Reshape, Cast, Unsqueeze]
+    expect: 0-1
+  - id: filter
+    for_each: {best: result.best}
+    any_of:
+      - match: rows = NonZero(passed := Greater(best, least))
+        let: {threshold: scalar(least)}
+      - match: rows = NonZero(passed := GreaterOrEqual(best, least))
+        let: {threshold: "scalar(least) * (1 - 2**-23)"}
+    expect: 0-1
+  - id: filtered
+    for_each: {rows: filter.rows}
+    match: y = (Gather | GatherND)(_, rows)
+    through: [Transpose, Split, Reshape, Squeeze, Unsqueeze]
+    expect: 2-3
+  - id: counting
+    any_of:
+      - match: y = (Cast | Split)(x)
+        where: dtype(x) in ["int32", "int64"]
+      - match: y = Shape() | Gather(Shape())
+    downstream_of: result.kept
+    expect: any
+  - help: >-
+      Export the model without the wrapper that changes its results. `--set` can change max_detections, box_order and
+      box_units.
+    let:
+      understood: numbering.y + filter.passed + filter.rows + filtered.y + counting.y
+      changes: >-
+        [op(x) for x in downstream(result.corners + result.best + labels.found)
+        if op(x) not in ["Reshape", "Squeeze", "Unsqueeze", "Transpose", "Concat"] and x not in understood]
+    require:
+      - changes == []
+      - len(numbering) in [0, images] and len(filter) in [0, images]
 
   # The source decodes only what it has selected; `detect` selects from boxes that are all decoded.
   - id: boxes
     rewrite: |
-      anchors = reshape(concat(decode.anchors[:levels]), [1, -1, 4])
+      anchors = reshape(concat(decode.anchors[:len(level_sizes)]), [1, -1, 4])
       extent = anchors[:, :, 2:] - anchors[:, :, :2]
       weights = [scalar(same(weight) or 1) for weight in [decode.wx, decode.wy, decode.ww, decode.wh]]
-      deltas = same(decode.deltas)
+      deltas = same(decode.deltas) if rank(logits) == 3 else Reshape(same(decode.deltas), [images, -1, 4])
+      scores = logits if rank(logits) == 3 else Reshape(logits, [images, sum(level_sizes), -1])
       scaled = deltas if weights == [1, 1, 1, 1] else Div(deltas, reshape(weights, [1, 1, 4]))
       centre = Add(Mul(Slice(scaled, [0], [2], [2]), extent), anchors[:, :, :2] + 0.5 * extent)
       half = Mul(Exp(Min(Slice(scaled, [2], [4], [2]), scalar(same(decode.limit)))), 0.5 * extent)
@@ -96,17 +153,19 @@ steps:
 
   - use: detect
     with:
-      raw_boxes: boxes.deltas
+      raw_boxes: same(decode.deltas)
+      raw_scores: logits
       boxes: boxes.corners
-      scores: logits
+      scores: boxes.scores
       activation: sigmoid
-      score_threshold: same(scalar(level.threshold))
-      level_sizes: "[shape(anchors)[0] for anchors in decode.anchors[:levels]]"
+      first_class: same(numbering.first or [0])
+      score_threshold: max(same(scalar(level.threshold)), same(filter.threshold or [0]))
+      level_sizes: level_sizes
       level_top_k: same(scalar(level.top_k))
       clip_before: "[0, 0, same(scalar(decode.right)), same(scalar(decode.bottom))]"
       iou_threshold: same(scalar(nms.iou))
-      max_detections: same(scalar(rescale.most))
-      box_scale: "[scalar(same(rescale.across) or 1), scalar(same(rescale.down) or 1)] * 2"
+      max_detections: same(scalar(result.most))
+      box_scale: "[scalar(same(result.across) or 1), scalar(same(result.down) or 1)] * 2"
       box_order: xyxy
       box_units: pixels
   - include: generic

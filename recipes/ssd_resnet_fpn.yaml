@@ -8,8 +8,7 @@ priority: 30
 applies_to:
   - match: NonMaxSuppression(_, _, _, _, _threshold)
     inside: any_graph
-  - match: Slice(_, [0, 0, 1])  # drops the background
-  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)))
+  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)) | Concat(axis=1))
     through: [Reshape, Squeeze]
   - match: MaxPool(upstream(Conv(_, stem), within=4))
     where: shape(stem)[1:] == [3, 7, 7]

@@ -10,8 +10,7 @@ applies_to:
     inside: any_graph
   - match: NonMaxSuppression()
     expect: 0
-  - match: Slice(_, [0, 0, 1])  # drops the background
-  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)))
+  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)) | Concat(axis=1))
     through: [Reshape, Squeeze]
 steps:
   - include: lib/ssd

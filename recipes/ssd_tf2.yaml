@@ -9,8 +9,7 @@ priority: 10
 applies_to:
   - match: NonMaxSuppression(_, _, _, _, _threshold)
     inside: any_graph
-  - match: Slice(_, [0, 0, 1])  # drops the background
-  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)))
+  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)) | Concat(axis=1))
     through: [Reshape, Squeeze]
 steps:
   - include: lib/ssd

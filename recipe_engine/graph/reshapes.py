@@ -4,7 +4,7 @@ at most one Transpose and one Reshape. Only static shapes are touched.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class _Moved:
 
     base: Tensor
     order: tuple[int, ...]
+    transposed: Tensor | None = None  # the source's own Transpose of base, which verification can find by its name
 
     @classmethod
     def unmoved(cls, tensor: Tensor) -> _Moved:
@@ -48,6 +49,8 @@ def merge_reshapes(model: Model) -> None:
         elif not _keeps_order(node, model.opset):
             continue
         _respell(model, node, moved)
+        if node.op == "Transpose" and moved.base is source:
+            moved = replace(moved, transposed=result)
         if not result.is_cut:
             moves[result] = moved
     tidy(model)
@@ -89,7 +92,7 @@ def _respell(model: Model, node: Node, moved: _Moved) -> None:
     if base is node.inputs[0] and (is_plain_reshape if is_sorted else node.op == "Transpose"):
         return
     ops = Builder(model, node.name, node.owner, keep_fp32=node.keeps_fp32)
-    value = base if is_sorted else ops.Transpose(base, perm=_permutation(moved, result))
+    value = base if is_sorted else _transpose(ops, moved, result)
     redefine(model, node.owner, result, ops.reshape(value, *result.dims))
 
 
@@ -97,9 +100,12 @@ def _says_shape(reshape: Node) -> bool:
     return reshape.inputs[1].is_constant and tuple(reshape.inputs[1].value) == reshape.outputs[0].shape
 
 
-def _permutation(moved: _Moved, result: Tensor) -> list[int]:
+def _transpose(ops: Builder, moved: _Moved, result: Tensor) -> Tensor:
     """Put the axes of length 1 where the result has them if that saves the Reshape, else leave them."""
     dims = moved.base.dims
     fits = len(dims) == len(result.dims) and moved.sizes == tuple(size for size in result.dims if size != 1)
+    if moved.transposed is not None and not fits:
+        return moved.transposed
     long, short = iter(moved.order), (axis for axis, size in enumerate(dims) if size == 1)
-    return [next(short if size == 1 else long) for size in (result.dims if fits else dims)]
+    perm = [next(short if size == 1 else long) for size in (result.dims if fits else dims)]
+    return ops.Transpose(moved.base, perm=perm)

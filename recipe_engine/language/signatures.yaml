@@ -57,7 +57,7 @@ steps:
       box_order: {type: choice, choices: [xyxy, yxyx], required: true, help: The order of the corners.}
       box_units: {type: choice, choices: [pixels, normalized], required: true, help: "Of the final corners, relative to the model's input."}
       raw_boxes: {type: tensor, help: "The head's output that `boxes` is decoded from. Verification drives both tails from it, and it is where FP32 starts."}
-      raw_scores: {type: tensor, help: "The same for `scores`, with its shape."}
+      raw_scores: {type: tensor, help: "The same for `scores`, with its batch and its order of elements."}
     parameters:
       nms: {type: choice, choices: [auto, efficient, batched, portable, none], default: auto, help: The form of suppression.}
       score_threshold: {type: float, min: 0, max: 1, help: "Keep detections that score more than this. Default: the model's."}
@@ -100,6 +100,7 @@ functions:
   op(x): The op that produces the tensor, or None.
   users(x): How many nodes read the tensor; being an output counts as one.
   depends_on(x, y): Whether tensor `x` is computed from tensor `y`.
+  downstream(x): The tensors that are computed from this one, or from any of a list, nearest first.
   inputs(): The model's inputs.
   outputs(): The model's outputs.
   count_ops(op): How many nodes of this op the model has, in bodies too.

@@ -16,6 +16,7 @@ from recipe_engine.graph.evaluate import fixed_value, is_fixed
 from recipe_engine.graph.ir import Array, Model, Tensor
 from recipe_engine.graph.operands import schema_of
 from recipe_engine.graph.resize import scales_for
+from recipe_engine.graph.view import View
 from recipe_engine.matching.values import Budget, Record, Unmet, limit_length, limit_size, show, truth
 from recipe_engine.targets.releases import Target
 
@@ -49,6 +50,7 @@ class Functions:
             "op": lambda x: x.producer.op if _tensor(x).producer else None,
             "users": self.users,
             "depends_on": self.depends_on,
+            "downstream": self.downstream,
             "inputs": lambda: list(model.graph.inputs),
             "outputs": lambda: list(model.graph.outputs),
             "count_ops": self.count_ops,
@@ -156,6 +158,12 @@ class Functions:
         nodes, outside = ancestry(owner, [x])
         self.budget.spend(len(nodes))
         return _tensor(y) is x or y in outside or any(y in node.inputs for node in nodes)
+
+    def downstream(self, x: Any) -> list[Tensor]:
+        view = View(self.model)
+        self.budget.spend(4 * len(view.position))
+        _, *later = [*view.layers(map(_tensor, x if isinstance(x, list) else [x]), upstream=False)] or [[]]
+        return [vertex for layer in later for vertex in layer if isinstance(vertex, Tensor)]
 
     def count_ops(self, op: str) -> int:
         ops = [node.op for node in self.model.graph.all_nodes()]

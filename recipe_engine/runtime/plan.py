@@ -47,7 +47,7 @@ def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | No
     if half and explicit.precision in ("fp32", "tf32"):
         raise InputError(
             f"this model is written in FP16, so it cannot be built in {explicit.precision}",
-            help=f"convert its FP32 source with `--precision {explicit.precision}`, or leave the precision out",
+            help=f"give `--precision fp16`, or convert its FP32 source with `--precision {explicit.precision}`",
         )
     merged = BuildOptions(**{**_defaults(info, target, notes), **explicit.given()})
     merged = replace(

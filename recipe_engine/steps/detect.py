@@ -88,7 +88,7 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
         "tensors": {role: tensor.name for role, tensor in watched.items()},
         "source_heads": [source_names["raw_boxes"], source_names["raw_scores"]],
         "shared": {tensor.name: name for tensor, name in shared.items() if tensor.producer is not None},
-        "scores_are_raw": heads[1] is source.scores,
+        "scores_are_raw": _reshaped(source.scores) is _reshaped(heads[1]),
         "source_suppresses": suppresses,
         "source_rules": asdict(own_rules),
         "source_corners": asdict(own_corners),
@@ -115,12 +115,20 @@ def _validate(conversion: Conversion, source: Source) -> None:
     if {str(boxes.dtype), str(scores.dtype)} != {"float32"}:
         message = f"the boxes are {boxes.dtype} and the scores {scores.dtype}"
         raise ConversionError(message, help="export the model in float32, and give --precision fp16 if you want FP16")
-    if source.raw_scores is not None and source.raw_scores.shape != scores.shape:
-        raise ConversionError("`raw_scores` has another shape than `scores`", help="leave it out")
+    raw = source.raw_scores
+    if raw is not None and not (raw.is_static and raw.size == scores.size and raw.dims[:1] == scores.dims[:1]):
+        raise ConversionError("`raw_scores` has another batch or size than `scores`", help="leave it out")
     if any(len(four) != 4 for four in (source.clip_before, source.clip_after, source.box_scale) if four is not None):
         raise ConversionError("a window and `box_scale` are four numbers each", help="give one for each corner")
     if source.level_sizes and (sum(source.level_sizes) != boxes.dims[1] or min(source.level_sizes) < 1):
         raise ConversionError(f"the levels do not add up to {boxes.dims[1]} boxes", help="check `level_sizes`")
+
+
+def _reshaped(tensor: Tensor) -> Tensor:
+    """What the tensor was before any Reshapes."""
+    while tensor.producer and tensor.producer.op == "Reshape":
+        tensor = tensor.producer.inputs[0]
+    return tensor
 
 
 def _rules_of(source: Source, corners: Corners) -> Detection:

@@ -238,7 +238,7 @@ def _keys_from(head: Array | None, judge: Judge, image: int) -> Array | None:
     """An engine shows no inner tensor, but the source's head tells where a budget runs out."""
     if head is None or judge.cut["activation"] == "softmax" or not judge.cut["scores_are_raw"]:
         return None
-    return head[image][:, int(judge.cut["background"]) :]  # type: ignore[no-any-return]
+    return head[image].reshape(judge.score_shape)[:, int(judge.cut["background"]) :]  # type: ignore[no-any-return]
 
 
 def _has(model: onnx.ModelProto, name: str) -> bool:

@@ -29,6 +29,7 @@ class Judge:
         self.info, self.rules, self.report = info, info.detection, report
         self.cut = info.source["cut"]
         self.own_rules = Detection(**self.cut["source_rules"])
+        self.score_shape = sum(self.own_rules.level_sizes or ()), self.own_rules.num_classes + self.cut["background"]
         self.size, self.own_size = self._extent(self.rules), self._extent(self.own_rules)
         unchanged = {name: getattr(self.own_rules, name) for name in ("nms", "box_order", "box_units", "clip_after")}
         self.has_own_rules = replace(self.rules, **unchanged) == self.own_rules
@@ -67,13 +68,13 @@ class Judge:
             as_source = self._corners(np.ones((1, 4), np.float32), "corners")[0]
             order = [1, 0, 3, 2] if self.cut["corners"]["swapped"] else [0, 1, 2, 3]
             like = replace(found, boxes=(found.boxes / as_source)[:, order] * own_scale)
-            expected = read_source(source, like, self.own_size)
+            expected = read_source(source, self.own_rules, like, self.own_size)
             expected = replace(expected, boxes=self._corners(expected.boxes / own_scale, "corners"))
             return self.compare(name, expected, found, final, scores, is_users=is_users, is_fp16=is_fp16)
         assert boxes is not None and final is not None and scores is not None
         if self.cut["source_suppresses"]:
             plain = suppress(self._corners(boxes, "source_corners"), scores, self.own_rules)
-            expected = read_source(source, plain, self.own_size)
+            expected = read_source(source, self.own_rules, plain, self.own_size)
             pairing = pair_up(expected, plain, self.own_rules, self.own_size, FP16 if is_fp16 else EXACT)
             if is_fp16:
                 self._count_confident(expected, plain, pairing, self.own_size)

@@ -8,24 +8,27 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from recipe_engine.errors import VerificationError
+from recipe_engine.metadata import Detection
 from recipe_engine.verify.detections import Detections
 from recipe_engine.verify.greedy import Array
 from recipe_engine.verify.twins import FP16, find_twins
+
+_PACKED = 6  # columns of a table that holds the corners, the score and the class
 
 
 def outputs_by_image(outputs: Sequence[Array], batch: int) -> list[list[Array]]:
     """A source has either a batch axis on each output, or a group of outputs for each image."""
     if batch == 1:
         return [list(outputs)]
-    if len(outputs) % batch == 0 and any(values.ndim == 2 and values.shape[1] == 4 for values in outputs):
+    if len(outputs) % batch == 0 and any(values.ndim == 2 and values.shape[1] in (4, _PACKED) for values in outputs):
         each = len(outputs) // batch
         return [list(outputs[image * each : (image + 1) * each]) for image in range(batch)]
     return [[values[image] for values in outputs if values.shape[:1] == (batch,)] for image in range(batch)]
 
 
-def read_source(outputs: Sequence[Array], like: Detections, size: Array) -> Detections:
+def read_source(outputs: Sequence[Array], rules: Detection, like: Detections, size: Array) -> Detections:
     """Of the readings that the outputs' shapes and values allow, the one that is most like `like`."""
-    readings = list(_readings(outputs))
+    readings = list(_readings([part for values in outputs for part in _unpacked(values)], rules))
     if not readings:
         raise VerificationError(
             "the source's outputs do not hold boxes, falling scores and classes, so there is nothing to compare with",
@@ -34,11 +37,21 @@ def read_source(outputs: Sequence[Array], like: Detections, size: Array) -> Dete
     return max(readings, key=lambda reading: (find_twins(reading, like, size, FP16)[0].sum(), len(reading)))
 
 
-def _readings(outputs: Sequence[Array]) -> Iterator[Detections]:
+def _unpacked(values: Array) -> list[Array]:
+    """An output, and each part of it that could be the boxes, the scores or the classes."""
+    if values.ndim < 2 or values.shape[-1] not in (1, _PACKED):
+        return [values]
+    table = values.reshape(-1, values.shape[-1])
+    return [values, *table.T, *(table[:, start : start + 4] for start in range(table.shape[1] - 3))]
+
+
+def _readings(outputs: Sequence[Array], rules: Detection) -> Iterator[Detections]:
     tables = [values.reshape(-1, 4) for values in outputs if values.ndim > 1 and values.shape[-1] == 4]
     lists = [values.ravel() for values in outputs if values.ndim < 2 or (values.ndim == 2 and len(values) == 1)]
     for boxes in tables:
         columns = [values for values in lists if len(values) == len(boxes)]
+        if rules.num_classes == 1:  # such a model need not say the class
+            columns.append(np.full(len(boxes), rules.first_class))
         counts = [int(values[0]) for values in lists if len(values) == 1 != len(boxes)]
         for scores, classes in itertools.permutations(columns, 2):
             count = counts[0] if counts else int((scores > 0).sum())

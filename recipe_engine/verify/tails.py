@@ -69,8 +69,7 @@ def drive_tails(source: onnx.ModelProto, converted: onnx.ModelProto, judge: Judg
     if ours is None or (theirs is None and cut["source_suppresses"]):
         report.notes.append("the tails were not driven: the recipe's raw_boxes and raw_scores are not in both models")
         return
-    length = int(ours.heads[1].shape[1])  # type: ignore[index, arg-type]
-    every = list(scenes(length, judge.own_rules))
+    every = list(scenes(judge.score_shape[0], judge.own_rules))
     for start in range(0, len(every), batch):
         chunk = every[start : start + batch]
         heads = [_heads(chunk[index % len(chunk)], ours, judge) for index in range(batch)]
@@ -90,7 +89,7 @@ def drive_tails(source: onnx.ModelProto, converted: onnx.ModelProto, judge: Judg
 
 
 def _heads(scene: Scene, tail: Tail, judge: Judge) -> tuple[Array, Array]:
-    box_shape, score_shape = (tuple(map(int, (head.shape or ())[1:])) for head in tail.heads)  # type: ignore[arg-type]
+    box_shape, score_shape = tuple(map(int, (tail.heads[0].shape or ())[1:])), judge.score_shape  # type: ignore[arg-type]
     size = judge.own_size / judge.cut["source_corners"]["scale"]
     boxes = scene.encodings(box_shape) if judge.cut["decodes"] else scene.corners(score_shape[0], size)
     return boxes, scene.raw_scores(score_shape, judge.cut["activation"], judge.cut["background"])

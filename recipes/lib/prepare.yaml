@@ -3,6 +3,12 @@ name: prepare
 version: "1.0.0"
 summary: Bring any export to one plain form, with fixed shapes and nothing that does nothing.
 steps:
+  - let:
+      fusions: '[name for name in ["FusedConv", "FusedGemm", "FusedMatMul", "ReorderInput"] if count_ops(name)]'
+    require: fusions == []
+    help: >-
+      These ops are onnxruntime's own, from a model that it optimised and saved. Give the original export, or one saved
+      at ORT_ENABLE_BASIC.
   - use: pin_input
   - use: inline_control_flow
 
@@ -27,6 +33,19 @@ steps:
     match: y = Pad(x, 0)
     inside: any_graph
     expect: any
+    rewrite: y = x
+
+  # `simplify` drops these too, but only where the shape is fixed.
+  - id: idle_move
+    any_of:
+      - match: y = Transpose(x, perm=order)
+        where: list(order) == sorted(order)
+      - match: y = (Concat | Max | Min | Sum)(x)
+      - match: y = Expand(x, Shape(like, start=0, end=None))
+        where: like == x
+    inside: any_graph
+    expect: any
+    repeat: true
     rewrite: y = x
 
   - id: idle_dropout
@@ -54,6 +73,28 @@ tests:
         y = Relu(d)
       }
     expect: {ops: {Cast: 0, Pad: 0, Resize: 0, Dropout: 0, Relu: 1}}
+  - name: drops what does nothing to a length that depends on data
+    target: "10.3"
+    model: |
+      <ir_version: 8, opset_import: ["" : 13]>
+      g (float[6] x) => (int64[1,n] y) {
+        a = NonZero(x)
+        b = Transpose<perm = [0,1]>(a)
+        c = Max(b)
+        size = Shape(c)
+        d = Expand(b, size)
+        e = Concat<axis = 0>(d)
+        y = Neg(e)
+      }
+    expect: {ops: {Transpose: 0, Max: 0, Expand: 0, Concat: 0, Neg: 1}}
+  - name: onnxruntime's fusions are named
+    target: "8.5"
+    model: |
+      <ir_version: 8, opset_import: ["" : 13, "com.microsoft" : 1]>
+      g (float[1,1,4,4] x) => (float[1,1,4,4] y) <float[1,1,1,1] w = {2}> {
+        y = com.microsoft.FusedConv<activation = "Relu">(x, w)
+      }
+    expect: {refused: ORT_ENABLE_BASIC}
   - name: a constant behind Identity becomes an initializer
     target: "7.1"
     model: |

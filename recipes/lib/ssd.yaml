@@ -9,15 +9,14 @@ steps:
   - include: lib/prepare
 
   - id: nms
-    help: Exports with use_combined_nms are not covered; export without it.
+    help: Exports with use_combined_nms, or with another box coder than Faster R-CNN's, are not covered.
     any_of:
-      - match: |  # one class of several, after the background is dropped
-          NonMaxSuppression(Transpose(corners), Slice(Slice(scores, [0, 0, 1]), start), cap, iou, threshold)
-        let: {column: "value(start)[-1]"}
-      - match: NonMaxSuppression(Transpose(corners), Slice(scores, [0, 0, 1]), cap, iou, threshold)
-        where: shape(scores)[2] == 2
+      - match: NonMaxSuppression(Transpose(corners), scores := (Slice | Sigmoid | Concat | Mul | Div)(), cap, iou, threshold)
+        where: shape(scores)[2:] == [1]
         let: {column: 0}
-      - match: NonMaxSuppression(Transpose(corners), ReduceMax(Slice(scores, [0, 0, 1])), cap, iou, threshold)
+      - match: NonMaxSuppression(Transpose(corners), Slice(Reshape(scores), start), cap, iou, threshold)
+        let: {column: "value(start)[-1]"}
+      - match: NonMaxSuppression(Transpose(corners), ReduceMax(Reshape(scores)), cap, iou, threshold)
         let: {column: null}  # use_class_agnostic_nms
     where: rank(scores) == 3
     through: [Reshape]
@@ -25,12 +24,16 @@ steps:
   - match: NonMaxSuppression(center_point_box=1)
     expect: 0
     help: The API's NMS takes corners.
+  - id: background
+    match: classes = Slice(scores, [0, 0, 1])
+    where: classes == same(nms.scores) and shape(scores)[2] == shape(classes)[2] + 1
+    expect: 0-1
   - let:
-      class_scores: same(nms.scores)
+      class_scores: background.scores or same(nms.scores)
       is_agnostic: nms.column == [None]
   - require:
       - len(nms) == count_ops("NonMaxSuppression")
-      - is_agnostic or sorted(nms.column) == range(shape(class_scores)[2] - 1)
+      - is_agnostic or sorted(nms.column) == range(shape(class_scores)[2] - len(background))
     help: Every class but the background needs exactly one NMS.
 
   - id: converter
@@ -48,11 +51,13 @@ steps:
     help: Only the Faster R-CNN box coder is covered.
     match: |
       encodings = Concat(axis=1)
-      ty, tx, th, tw = Split(Transpose(encodings))
+      ty, tx, th, tw = Split(Transpose(encodings)) | Split(encodings, axis=-1)
       y = Add(Mul(Mul(ty, y_scale) | ty, y_step), y_centre)
       x = Add(Mul(Mul(tx, x_scale) | tx, x_step), x_centre)
-      half_h = Mul(Mul(Exp(Mul(th, h_scale) | th), height), 0.5)
-      half_w = Mul(Mul(Exp(Mul(tw, w_scale) | tw), width), 0.5)
+      grown_h = Exp(Mul(th, h_scale) | th)
+      grown_w = Exp(Mul(tw, w_scale) | tw)
+      half_h = Mul(Mul(grown_h, height), 0.5) | Mul(grown_h, half_height)
+      half_w = Mul(Mul(grown_w, width), 0.5) | Mul(grown_w, half_width)
       corners = Concat(Sub(y, half_h), Sub(x, half_w), Add(y, half_h), Add(x, half_w), axis=0)
     where: corners == same(nms.corners) and size(corners) == size(encodings)
     through: [Reshape]
@@ -83,9 +88,21 @@ steps:
 
   - id: numbering
     help: The export must have its detection_classes output.
-    match: Add(upstream(Pad(), within=3), first)
+    match: classes = Add(Pad(), first)
     where: is_constant(first) and dtype(first) == "float32"
+    through: [Cast, Reshape, Unsqueeze]
     downstream_of: clip
+
+  - id: results
+    match: y = Pad()
+    downstream_of: clip
+    expect: 1+
+  - help: Export the model without the steps that change its results. `--set` can change box_order and box_units.
+    let:
+      changes: >-
+        [op(x) for x in downstream(results.y)
+        if op(x) not in ["Cast", "Reshape", "Squeeze", "Unsqueeze", "Concat"] and x != numbering.classes]
+    require: changes == []
 
   - let:
       window: "[0, 0, scalar(clip.bottom), scalar(clip.right)]"
@@ -98,8 +115,8 @@ steps:
   # The same decode on [N, 2] pairs, in a fraction of the kernels.
   - id: pairs
     for_each:
-      ys: [decode.y_step * (decode.y_scale or 1), decode.y_centre, decode.h_scale or 1, decode.height / 2]
-      xs: [decode.x_step * (decode.x_scale or 1), decode.x_centre, decode.w_scale or 1, decode.width / 2]
+      ys: [decode.y_step * (decode.y_scale or 1), decode.y_centre, decode.h_scale or 1, decode.half_height or decode.height / 2]
+      xs: [decode.x_step * (decode.x_scale or 1), decode.x_centre, decode.w_scale or 1, decode.half_width or decode.width / 2]
     let:
       constant: concat([reshape(ys, [1, -1, 1]), reshape(xs, [1, -1, 1])], 2)
   - id: boxes
@@ -119,7 +136,7 @@ steps:
       boxes: boxes.corners
       scores: converter.logits or class_scores
       activation: '"none" if not converter else "sigmoid" if op(class_scores) == "Sigmoid" else "softmax"'
-      background: true
+      background: len(background) == 1
       first_class: numbering.first
       best_class_only: is_agnostic
       class_agnostic: is_agnostic

@@ -27,6 +27,13 @@ def put_before(model, node, index, op, *constants):
     model.graph.node.insert(position, inserted)
 
 
+def put_after(model, output, op, constant, **attributes):
+    (declared,) = (each for each in model.graph.output if each.name == output)
+    model.graph.initializer.append(numpy_helper.from_array(constant, "edit"))
+    model.graph.node.append(helper.make_node(op, [output, "edit"], ["edited"], **attributes))
+    declared.name = "edited"
+
+
 def one_class_has_its_own_iou(model):
     set_input(model, nodes(model, "NonMaxSuppression")[1], 3, 0.3)
 
@@ -54,6 +61,27 @@ def one_level_has_its_own_threshold(model):
     set_input(model, nodes(model, "Greater")[2], 1, 0.4)
 
 
+def logits_are_scaled(model):
+    for node in nodes(model, "Sigmoid"):
+        put_before(model, node, 0, "Mul", 0.5)
+
+
+def output_named(model, ending):
+    return next(each.name for each in model.graph.output if each.name in (ending, f"detection_{ending}"))
+
+
+def scores_are_percent(model):
+    put_after(model, output_named(model, "scores"), "Mul", np.float32(100))
+
+
+def corners_are_swapped(model):
+    put_after(model, output_named(model, "boxes"), "Gather", np.array([1, 0, 3, 2]), axis=-1)
+
+
+def labels_are_doubled(model):
+    put_after(model, "labels", "Mul", np.int64(2))
+
+
 @pytest.mark.parametrize(
     ("name", "edit"),
     [
@@ -62,6 +90,12 @@ def one_level_has_its_own_threshold(model):
         ("tf2_wide_coder", scores_are_squared_before_nms),
         ("tf2_wide_coder", boxes_are_centre_and_size),
         ("tf2_wide_coder", sizes_are_not_exponential),
+        ("tf2_wide_coder", scores_are_percent),
+        ("tf2_wide_coder", corners_are_swapped),
+        ("retinanet_small_dynamo", scores_are_percent),
+        ("retinanet_small_dynamo", corners_are_swapped),
+        ("retinanet_small_dynamo", labels_are_doubled),
+        ("retinanet_small_dynamo", logits_are_scaled),
         ("retinanet_small_dynamo", sizes_are_not_exponential),
         ("retinanet_small_dynamo", one_level_has_its_own_threshold),
         ("retinanet_small_dynamo", scores_are_squared_before_nms),
@@ -74,6 +108,15 @@ def test_the_recipe_refuses_it_without_the_help_of_verification(name, edit, expo
     with pytest.raises(recipe_engine.ConversionError) as refusal:
         convert(tmp_path / "edited.onnx", "ssd_tf2" if name.startswith("tf") else "retinanet_torchvision")
     assert refusal.value.location.file.endswith(".yaml")
+
+
+def test_classes_that_the_export_counts_from_below_zero_are_kept(export, convert, tmp_path):
+    model = onnx.load(export("retinanet_small_dynamo"))
+    put_after(model, "labels", "Sub", np.int64(1))
+    onnx.save(model, tmp_path / "edited.onnx")
+    result = convert(tmp_path / "edited.onnx", verify=True)
+    assert result.info.detection.first_class == -1
+    assert result.verification.detections > 20
 
 
 def test_outputs_with_other_names_and_order_convert(export, convert, tmp_path):

@@ -33,6 +33,9 @@ DETECTORS = {
     "tf2_logit_scale": ("ssd_tf2", 4, 0.25, 0.4, 100),
     "tf2_identity_scores": ("ssd_tf2", 3, 0.0, 0.6, 100),
     "tf2_class_agnostic": ("ssd_tf2", 3, 0.1, 0.6, 100),
+    "tf2_no_background": ("ssd_tf2", 3, 0.1, 0.6, 100),
+    "tf2_one_class_softmax_sim": ("ssd_tf2", 1, 0.1, 0.6, 30),
+    "tf1_plain_basic": ("ssd_tf1", 3, 0.3, 0.6, 100),
     "tf2_resnet_fpn": ("ssd_resnet_fpn", 2, 0.05, 0.6, 100),
     "retinanet_unfolded_torch1": ("retinanet_torchvision", 4, 0.05, 0.5, 300),
     "retinanet_one_class_torch1": ("retinanet_torchvision", 1, 0.05, 0.5, 300),
@@ -41,8 +44,10 @@ DETECTORS = {
     "retinanet_fixed_size_torch2": ("retinanet_torchvision", 4, 0.05, 0.5, 300),
     "retinanet_same_size_torch2": ("retinanet_torchvision", 4, 0.05, 0.5, 300),
     "retinanet_small_dynamo": ("retinanet_torchvision", 2, 0.1, 0.5, 50),
+    "retinanet_one_level_torch2": ("retinanet_torchvision", 3, 0.05, 0.5, 300),
+    "retinanet_unoptimised_dynamo": ("retinanet_torchvision", 1, 0.05, 0.5, 300),
 }
-EMBEDDERS = ["reid_ibn_b_torch1", "reid_osnet_ibn_torch1", "reid_osnet_ain_torch2"]
+EMBEDDERS = ["reid_ibn_b_torch1", "reid_osnet_ibn_torch1", "reid_osnet_ain_torch2", "reid_max_pooled_torch2"]
 
 
 @pytest.mark.parametrize("target", ["7.1", "8.5", "rtx"])
@@ -57,6 +62,13 @@ def test_a_detector_is_recognised_read_and_unchanged(name, target, export, conve
     assert found.first_class == (0 if name.startswith("retinanet") else 1)
     assert result.verification.synthetic_detections > 50
     assert_same_detections(export(name), result)
+
+
+def test_a_wrappers_filter_and_numbering_are_read(export, convert):
+    result = convert("retinanet_wrapped_torch2", verify=True)
+    assert (result.info.detection.score_threshold, result.info.detection.first_class) == (pytest.approx(0.3), 1)
+    assert result.verification.synthetic_detections > 50
+    assert_same_detections(export("retinanet_wrapped_torch2"), result)
 
 
 @pytest.mark.parametrize(("target", "is_plain"), [("6.0", True), ("7.0", True), ("8.5", False), ("rtx", False)])
@@ -107,6 +119,7 @@ def test_when_nothing_fits_the_nearest_recipe_and_generic_are_named(convert):
         ("tf2_identity_scores", "8.2"),
         ("retinanet_tuned_torch2_slim", "8.5"),
         ("retinanet_small_dynamo", "rtx"),
+        ("retinanet_one_level_torch2", "8.5"),
     ],
 )
 def test_each_image_of_a_batch_gets_the_result_that_it_gets_alone(name, target, batch, size, export, convert):

@@ -22,6 +22,9 @@ VALUES = {
     "[shape(a), rank(a), size(a), dtype(flat)]": [[1, 3, 4, 4], 4, 48, "int64"],
     "[op(b), op(x), users(a)]": ["Relu", None, 1],
     "[depends_on(c, x), depends_on(a, c)]": [1, 0],
+    "[downstream(b)[0] == c, y in downstream([a, b]), b in downstream([a, b]), downstream([y]), downstream([])]": [
+        1, 1, 0, [], [],
+    ],
     "[inputs() == [x], outputs() == [x], count_ops('Relu')]": [1, 0, 1],
     "[target_is('<8'), has_op('Mod'), has_op('Gelu'), has_plugin('EfficientNMS_TRT')]": [0, 1, 0, 1],
     "[same([two, 2]) == 2, unique([1, 2, 1]), equal([1], [[1]]), close(1, 1.000001), close(1, 1.001)]": [

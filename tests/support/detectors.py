@@ -66,8 +66,10 @@ class Source:
 
     def rows(self, picture):
         outputs = self.run(picture)
-        if "labels" in outputs:
-            return np.column_stack([outputs["labels"], outputs["scores"], outputs["boxes"]])
+        if "table" in outputs:
+            return outputs["table"][0][:, [5, 4, 0, 1, 2, 3]]
+        if "scores" in outputs:
+            return np.column_stack([outputs.get("labels", 0 * outputs["scores"]), outputs["scores"], outputs["boxes"]])
         return rows({**outputs, "num_detections": outputs["num_detections"].astype(int).reshape(1, 1)})
 
 

@@ -3,13 +3,15 @@
 
     python variants_optimised.py OUT_DIR NAME...
 
-A name is that of a model in OUT_DIR, followed by `_slim` (onnxslim) or `_folded` (Polygraphy's
-constant folding). Needs the packages onnxslim, polygraphy, onnx-graphsurgeon and onnxruntime.
+A name is that of a model in OUT_DIR, followed by `_slim` (onnxslim), `_sim` (onnxsim), `_folded`
+(Polygraphy's constant folding) or `_basic` (onnxruntime's basic level). Needs the packages onnxslim, onnxsim,
+polygraphy, onnx-graphsurgeon and onnxruntime.
 """
 
 from __future__ import annotations
 
 import sys
+import tempfile
 from pathlib import Path
 
 import onnx
@@ -29,7 +31,26 @@ def folded(model: onnx.ModelProto) -> onnx.ModelProto:
     return fold_constants(model)
 
 
-PASSES = {"slim": slim, "folded": folded}
+def sim(model: onnx.ModelProto) -> onnx.ModelProto:
+    """through onnxsim, with the input fixed at 1x128x128x3"""
+    import onnxsim
+
+    return onnxsim.simplify(model, overwrite_input_shapes={model.graph.input[0].name: [1, 128, 128, 3]})[0]
+
+
+def basic(model: onnx.ModelProto) -> onnx.ModelProto:
+    """as onnxruntime saves it at ORT_ENABLE_BASIC"""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(Path(folder, "saved.onnx"))
+        onnxruntime.InferenceSession(model.SerializeToString(), options)
+        return onnx.load(options.optimized_model_filepath)
+
+
+PASSES = {"slim": slim, "sim": sim, "folded": folded, "basic": basic}
 
 
 def main(out_dir: str, *names: str) -> None:

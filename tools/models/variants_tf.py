@@ -116,6 +116,11 @@ VARIANTS = {
     "tf2_class_agnostic": Variant(
         "use_class_agnostic_nms, opset 16", plain(V1, score_threshold=0.1, use_class_agnostic_nms=True), opset=16
     ),
+    "tf2_no_background": Variant(
+        "add_background_class off, so that every column of the scores is a class",
+        plain(V1, score_threshold=0.1),
+        "add_background_class: false",
+    ),
     "tf2_combined_nms": Variant(
         "use_combined_nms, caps 20 and 40",
         plain(

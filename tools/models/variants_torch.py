@@ -20,7 +20,7 @@ from export_torch import DETECTIONS, Detector, Export
 from torch import Tensor, nn
 from torchvision.models import detection, resnet
 from torchvision.models.detection.anchor_utils import AnchorGenerator
-from torchvision.models.detection.backbone_utils import BackboneWithFPN
+from torchvision.models.detection.backbone_utils import BackboneWithFPN, IntermediateLayerGetter
 from torchvision.models.detection.retinanet import RetinaNetHead
 from torchvision.ops.feature_pyramid_network import LastLevelP6P7
 
@@ -47,11 +47,13 @@ def narrow_pyramid(extra_levels: bool = True) -> nn.Module:
     return BackboneWithFPN(body, levels, [32, 64, 128], WIDTH, extra)
 
 
-def retinanet(classes: int = 4, v2: bool = False, **settings: Any) -> detection.RetinaNet:
+def retinanet(
+    classes: int = 4, v2: bool = False, backbone: nn.Module | None = None, **settings: Any
+) -> detection.RetinaNet:
     settings = {"min_size": 192, "max_size": 320, **settings}
     if v2:
         settings["head"] = RetinaNetHead(WIDTH, 9, classes, norm_layer=lambda channels: nn.GroupNorm(8, channels))
-    model = detection.RetinaNet(narrow_pyramid(), classes, **settings)
+    model = detection.RetinaNet(backbone or narrow_pyramid(), classes, **settings)
     base.seed_weights(model, 0, RESIDUAL_ENDS)
     white_noise = 0.5 + base.noise(1, [1, 3, *SIZE]) / math.sqrt(12)
     base.calibrate_retinanet(model, torch.cat([base.photos(SIZE), white_noise]))
@@ -126,6 +128,51 @@ def retinanet_small_dynamo() -> Export:
     model = retinanet(2, score_thresh=0.1, detections_per_img=50)
     model.box_coder.weights = (2.0, 2.0, 1.0, 1.0)
     return detector_export(model, dynamo=True, external_data=False, opset_version=18)
+
+
+class Wrapped(nn.Module):
+    """One picture's detections, as `pack` gives them."""
+
+    def __init__(self, model: nn.Module, pack: Callable[[Tensor, Tensor, Tensor], Any]) -> None:
+        super().__init__()
+        self.model, self.pack = model, pack
+
+    def forward(self, images: Tensor) -> Any:
+        (found,) = self.model(images)
+        return self.pack(*(found[key] for key in DETECTIONS))
+
+
+def wrapped_export(model: nn.Module, pack: Callable[..., Any], outputs: list[str], **options: Any) -> Export:
+    return Export(Wrapped(model, pack), base.photos(SIZE)[:1], {**LEGACY, "output_names": outputs, **options})
+
+
+@variant
+def retinanet_wrapped_torch2() -> Export:
+    """a wrapper keeps scores of 0.3 or more, counts classes from 1, and packs all into [1, N, 6]; opset 13"""
+
+    def pack(boxes: Tensor, scores: Tensor, labels: Tensor) -> Tensor:
+        kept = scores >= 0.3
+        return torch.cat([boxes[kept], scores[kept][:, None], (labels[kept] + 1)[:, None].float()], 1)[None]
+
+    return wrapped_export(retinanet(), pack, ["table"], opset_version=13)
+
+
+@variant
+def retinanet_unoptimised_dynamo() -> Export:
+    """optimize=False, 1 class, and no labels among the outputs; opset 18"""
+    options = {"dynamo": True, "optimize": False, "external_data": False, "opset_version": 18}
+    return wrapped_export(retinanet(1), lambda boxes, scores, _: (boxes, scores), DETECTIONS[:2], **options)
+
+
+@variant
+def retinanet_one_level_torch2() -> Export:
+    """a backbone with one feature map, as in the class's docstring; 3 classes, opset 17"""
+    body = resnet.ResNet(resnet.BasicBlock, [1, 1, 1, 1])
+    layers = nn.Sequential(body.conv1, body.bn1, body.relu, body.maxpool, nn.Conv2d(64, WIDTH, 3, 2, 1))
+    backbone = IntermediateLayerGetter(layers, {"4": "0"})
+    backbone.out_channels = WIDTH
+    anchors = AnchorGenerator([(32, 64, 128)], [(0.5, 1.0, 2.0)])
+    return detector_export(retinanet(3, backbone=backbone, anchor_generator=anchors), opset_version=17)
 
 
 def look_alike(model: nn.Module, opset: int, size: tuple[int, int] = SIZE) -> Export:
@@ -207,6 +254,22 @@ def reid_osnet_ain_torch2() -> Export:
     model = Normalised(narrow_osnet("osnet_ain", blocks, conv1_IN=True))
     axes = {"input": {0: "batch"}, "embedding": {0: "batch"}}
     return embedding_export(model, r"\.conv3\.bn$", opset_version=18, dynamic_axes=axes)
+
+
+class MaxPooled(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, images: Tensor) -> Tensor:
+        return nn.functional.adaptive_max_pool2d(self.model.featuremaps(images), 1).squeeze()
+
+
+@variant
+def reid_max_pooled_torch2() -> Export:
+    """OSNet-IBN x0.25 under a max pooling, squeezed to a bare vector; opset 11"""
+    model = MaxPooled(narrow_osnet("osnet", lambda module: [module.OSBlock] * 3, IN=True))
+    return embedding_export(model, r"\.conv3\.bn$", opset_version=11)
 
 
 def main(out_dir: str, *names: str) -> None:
