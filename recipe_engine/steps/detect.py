@@ -58,7 +58,7 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
     own_corners = Corners(source.box_scale or [1.0] * 4, swapped=False)
     own_rules = _rules_of(source, own_corners)
     rules, corners = _as_requested(conversion, source, own_rules, own_corners)
-    budgets = choose_budgets(conversion, rules)
+    budgets = choose_budgets(conversion, rules, _visible_share(source))
     heads = [source.raw_boxes or source.boxes, source.raw_scores or source.scores]
     suppresses = any(node.op == "NonMaxSuppression" for node in model.graph.all_nodes())
     old_outputs = [tensor.name for tensor in model.graph.outputs]
@@ -122,6 +122,13 @@ def _validate(conversion: Conversion, source: Source) -> None:
         raise ConversionError("a window and `box_scale` are four numbers each", help="give one for each corner")
     if source.level_sizes and (sum(source.level_sizes) != boxes.dims[1] or min(source.level_sizes) < 1):
         raise ConversionError(f"the levels do not add up to {boxes.dims[1]} boxes", help="check `level_sizes`")
+
+
+def _visible_share(source: Source) -> float:
+    if not source.clip_after or source.box_units != "normalized":
+        return 1.0
+    low_a, low_b, high_a, high_b = source.clip_after
+    return min((high_a - low_a) * (high_b - low_b), 1.0)
 
 
 def _reshaped(tensor: Tensor) -> Tensor:

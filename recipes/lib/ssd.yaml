@@ -8,18 +8,24 @@ description: >
 steps:
   - include: lib/prepare
 
+  - id: mask  # use_static_shapes masks out the scores of padded anchors, and an SSD has none
+    match: y = Add(Mul(x, 1), 0) | Where(1, x)
+    where: shape(x) == shape(y)
+    expect: any
+    rewrite: y = x
+
   - id: nms
     help: Exports with use_combined_nms, or with another box coder than Faster R-CNN's, are not covered.
-    any_of:
-      - match: NonMaxSuppression(Transpose(corners), scores := (Slice | Sigmoid | Concat | Mul | Div)(), cap, iou, threshold)
-        where: shape(scores)[2:] == [1]
-        let: {column: 0}
-      - match: NonMaxSuppression(Transpose(corners), Slice(Reshape(scores), start), cap, iou, threshold)
-        let: {column: "value(start)[-1]"}
-      - match: NonMaxSuppression(Transpose(corners), ReduceMax(Reshape(scores)), cap, iou, threshold)
-        let: {column: null}  # use_class_agnostic_nms
-    where: rank(scores) == 3
-    through: [Reshape]
+    match: |
+      scores = (Slice | Sigmoid | Softmax | Concat | Mul | Div)()
+      NonMaxSuppression(Transpose(corners), Slice(scores, start) | (best := ReduceMax(scores)) | scores, cap, iou, threshold)
+    where:
+      - rank(scores) == 3
+      - start is None or len(start) == 2
+      - start is not None or best is not None or shape(scores)[2] == 1
+    let:
+      column: 0 if start is None else value(start)[1]
+    through: [Reshape, Split, Gather]  # the last two take one image out of a fixed batch
     expect: 1+
   - match: NonMaxSuppression(center_point_box=1)
     expect: 0
@@ -30,11 +36,17 @@ steps:
     expect: 0-1
   - let:
       class_scores: background.scores or same(nms.scores)
-      is_agnostic: nms.column == [None]
+      images: shape(class_scores)[0]
+      is_agnostic: None not in nms.best  # use_class_agnostic_nms
+      columns: 1 if is_agnostic else shape(class_scores)[2] - len(background)
   - require:
       - len(nms) == count_ops("NonMaxSuppression")
-      - is_agnostic or sorted(nms.column) == range(shape(class_scores)[2] - len(background))
+      - sorted(nms.column) == sorted(range(columns) * images)
     help: Every class but the background needs exactly one NMS.
+  - match: NonMaxSuppression(boxes)
+    where: not is_static(boxes) or shape(boxes)[1] != shape(class_scores)[1]
+    expect: 0
+    help: Every box must reach the NMS.
 
   - id: converter
     match: scores = Sigmoid(logits) | Softmax(logits, axis=2 | -1)
@@ -70,43 +82,60 @@ steps:
         Max(Min(y0, bottom), 0) | Clip(y0, 0, bottom), Max(Min(x0, right), 0) | Clip(x0, 0, right),
         Max(Min(y1, bottom), 0) | Clip(y1, 0, bottom), Max(Min(x1, right), 0) | Clip(x1, 0, right))
       a, b, c, d = Split(clipped)
-      NonZero(Greater(Mul(Sub(c, a), Sub(d, b)), 0))
+      area = Mul(Sub(c, a), Sub(d, b))
+      NonZero(Greater(area, 0)) | Cast(area, to=9)  # to bool, with use_static_shapes
     through: [Cast, Squeeze, Reshape]
     downstream_of: nms
+    expect: 1+
 
+  - id: survivors
+    for_each: {clipped: clip.clipped}
+    match: boxes = Gather(Gather(clipped) | clipped, order := Cast(TopK()) | TopK())
+  - id: frame  # change_coordinate_frame
+    for_each: {source: survivors.boxes}
+    match: |
+      y0, x0, y1, x1 = Split(Sub(source, 0) | source)
+      boxes = Concat(Mul(y0, down) | y0, Mul(x0, across) | x0, Mul(y1, down) | y1, Mul(x1, across) | x1)
+    expect: 0-1
+  - let:
+      final_boxes: frame.boxes or survivors.boxes
   - id: total
-    help: After the clip, the boxes may only be rescaled to the window, cut to a total and padded.
+    for_each: {boxes: final_boxes}
     any_of:
-      - |
-        y0, x0, y1, x1 = Split(Sub(Gather(Gather(clipped)), 0) | Gather(Gather(clipped)))
-        boxes = Concat(Mul(y0, down) | y0, Mul(x0, across) | x0, Mul(y1, down) | y1, Mul(x1, across) | x1)
-        padded = Pad(Slice(Gather(Gather(boxes, Range(0, Min(most, _))))))
-      - |
-        padded = Pad(Slice(Gather(Gather(Gather(Gather(clipped)), Range(0, Min(most, _))))))
-    where: clipped == clip.clipped and is_constant(most)
+      - match: y = Pad(Slice(Gather(Gather(boxes, Range(0, Min(most, _))))))
+        where: is_constant(most)
+      - match: y = Gather(boxes, rows)  # use_static_shapes
+        where: equal(rows, arange(size(rows)))
+        let: {most: size(rows)}
     through: [Cast]
-
-  - id: numbering
-    help: The export must have its detection_classes output.
-    match: classes = Add(Pad(), first)
-    where: is_constant(first) and dtype(first) == "float32"
-    through: [Cast, Reshape, Unsqueeze]
-    downstream_of: clip
+    expect: 0-1
 
   - id: results
-    match: y = Pad()
+    any_of:
+      - match: y = Pad()
+      - match: y = Gather(_, rows)
+        where: rows in total.rows if total else rows in survivors.order and y not in survivors.boxes
     downstream_of: clip
     expect: 1+
-  - help: Export the model without the steps that change its results. `--set` can change box_order and box_units.
+  - id: numbering
+    help: The export must have its detection_classes output.
+    match: classes = Add(found := (Pad | Gather)(), first)
+    where: found in results.y and is_constant(first) and dtype(first) == "float32"
+    through: [Cast, Reshape, Unsqueeze, Concat]
+  - help: >-
+      After the clip, the boxes may only be rescaled to the window, cut to a total and padded. `--set` can change
+      box_order and box_units.
     let:
       changes: >-
-        [op(x) for x in downstream(results.y)
+        [op(x) for x in downstream(results.y + (total.y or final_boxes))
         if op(x) not in ["Cast", "Reshape", "Squeeze", "Unsqueeze", "Concat"] and x != numbering.classes]
-    require: changes == []
+    require:
+      - changes == []
+      - len(final_boxes) == images
 
   - let:
-      window: "[0, 0, scalar(clip.bottom), scalar(clip.right)]"
-      scale: "[scalar(total.down or 1), scalar(total.across or 1)] * 2"
+      window: "[0, 0, same(scalar(clip.bottom)), same(scalar(clip.right))]"
+      scale: "[scalar(same(factors or [1]) or 1) for factors in [frame.down, frame.across]] * 2"
   - when: not close(array(window) * scale, [0, 0, 1, 1])
     require: params.box_units != "pixels"
     help: Export with change_coordinate_frame left on, or leave box_units unset.
@@ -118,7 +147,7 @@ steps:
       ys: [decode.y_step * (decode.y_scale or 1), decode.y_centre, decode.h_scale or 1, decode.half_height or decode.height / 2]
       xs: [decode.x_step * (decode.x_scale or 1), decode.x_centre, decode.w_scale or 1, decode.half_width or decode.width / 2]
     let:
-      constant: concat([reshape(ys, [1, -1, 1]), reshape(xs, [1, -1, 1])], 2)
+      constant: concat([reshape(ys, [1, -1, 1]), reshape(xs, [1, -1, 1])], 2)[:, :shape(class_scores)[1]]
   - id: boxes
     rewrite: |
       step, centre, growth, half_size = pairs.constant
@@ -143,7 +172,7 @@ steps:
       score_threshold: max(0, same(scalar(nms.threshold)))  # the API drops negative scores with its padding
       iou_threshold: same(scalar(nms.iou))
       max_per_class: same(scalar(nms.cap))
-      max_detections: total.most
+      max_detections: same(total.most) if total else shape(final_boxes[0])[0]
       clip_after: window
       drop_empty: true
       box_scale: scale

@@ -18,11 +18,15 @@ def set_input(model, node, index, value):
     node.input[index] = name
 
 
-def put_before(model, node, index, op, *constants):
-    position, result = list(model.graph.node).index(node), f"{node.name}/{op}"
+def typed(constant):
+    return constant if isinstance(constant, np.ndarray) else np.float32(constant)
+
+
+def put_before(model, node, index, op, *constants, **attributes):
+    position, result = list(model.graph.node).index(node), f"{node.name}/{op}{index}"
     names = [f"{result}/{number}" for number in range(len(constants))]
-    model.graph.initializer.extend(map(numpy_helper.from_array, map(np.float32, constants), names))
-    inserted = helper.make_node(op, [node.input[index], *names], [result])
+    model.graph.initializer.extend(map(numpy_helper.from_array, map(typed, constants), names))
+    inserted = helper.make_node(op, [node.input[index], *names], [result], **attributes)
     node.input[index] = result
     model.graph.node.insert(position, inserted)
 
@@ -46,6 +50,12 @@ def boxes_are_clipped_before_nms(model):
 def scores_are_squared_before_nms(model):
     for node in nodes(model, "NonMaxSuppression"):
         put_before(model, node, 1, "Pow", 2)
+
+
+def only_some_boxes_reach_nms(model):
+    for node in nodes(model, "NonMaxSuppression"):
+        put_before(model, node, 0, "Gather", np.arange(50), axis=1)
+        put_before(model, node, 1, "Gather", np.arange(50), axis=2)
 
 
 def boxes_are_centre_and_size(model):
@@ -88,6 +98,7 @@ def labels_are_doubled(model):
         ("tf2_wide_coder", one_class_has_its_own_iou),
         ("tf2_wide_coder", boxes_are_clipped_before_nms),
         ("tf2_wide_coder", scores_are_squared_before_nms),
+        ("tf2_wide_coder", only_some_boxes_reach_nms),
         ("tf2_wide_coder", boxes_are_centre_and_size),
         ("tf2_wide_coder", sizes_are_not_exponential),
         ("tf2_wide_coder", scores_are_percent),

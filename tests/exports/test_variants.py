@@ -25,6 +25,9 @@ from ..support.detectors import (
 DETECTORS = {
     "tf1_plain": ("ssd_tf1", 3, 0.3, 0.6, 100),
     "tf1_fpn_one_class": ("ssd_tf1", 1, 0.05, 0.6, 100),
+    "tf1_keep_aspect": ("ssd_tf1", 3, 0.1, 0.6, 100),
+    "tf1_static": ("ssd_tf1", 3, 0.1, 0.6, 40),
+    "tf1_static_one_class": ("ssd_tf1", 1, 0.1, 0.6, 100),
     "tf1_frozen_fixed_folded": ("ssd_tf2", 2, 0.1, 0.6, 100),
     "tf2_wide_coder": ("ssd_tf2", 3, 0.2, 0.6, 100),
     "tf2_one_class_softmax": ("ssd_tf2", 1, 0.1, 0.6, 30),
@@ -145,12 +148,23 @@ def test_a_batch_of_embeddings(name, export, convert):
     np.testing.assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
 
 
-def test_a_batch_that_the_exporter_unrolled_is_kept(convert):
-    result = convert("retinanet_batch2_torch2", verify=True)
+@pytest.mark.parametrize("name", ["tf1_plain", "tf1_static_one_class"])
+def test_a_loop_over_a_fixed_batch_converts(name, export, convert, tmp_path):
+    model = onnx.load(export(name))
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 3
+    onnx.save(model, tmp_path / "fixed.onnx")
+    result = convert(tmp_path / "fixed.onnx", verify=True)
+    assert result.info.batch == [3, 3, 3]
+    assert result.verification.synthetic_detections > 50
+
+
+@pytest.mark.parametrize("name", ["retinanet_batch2_torch2", "tf1_batch2"])
+def test_a_batch_that_the_exporter_unrolled_is_kept(name, convert):
+    result = convert(name, verify=True)
     assert result.info.batch == [2, 2, 2]
     assert result.verification.detections > 100
     with pytest.raises(recipe_engine.InputError, match="batch of exactly 2"):
-        convert("retinanet_batch2_torch2", batch=4)
+        convert(name, batch=4)
 
 
 @pytest.mark.parametrize("parameters", [{}, {"nms": "batched"}])

@@ -15,6 +15,7 @@ OUTPUTS = ["num_detections", "detection_boxes", "detection_scores", "detection_c
 SHAPES = {
     "retinanet_r50_v2_torch2": "3x480x640",
     "retinanet_dynamic_torch1": "1x3x120x160",
+    "tf1_keep_aspect": "1x200x80x3",
     "tf2_keep_aspect": "1x120x160x3",
 }
 

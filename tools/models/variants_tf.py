@@ -66,6 +66,9 @@ def center_net() -> dict[str, Any]:
 
 
 V1 = "ssd_mobilenet_v1_keras"
+PADDED_TO_128 = """image_resizer {
+    keep_aspect_ratio_resizer { min_dimension: 128 max_dimension: 128 pad_to_max_dimension: true }
+}"""
 VARIANTS = {
     "tf2_wide_coder": Variant(
         "96x160, box-coder scales 8/6/4/3, other anchors, threshold 0.2, opset 11",
@@ -83,9 +86,7 @@ VARIANTS = {
     "tf2_keep_aspect": Variant(
         "keep_aspect_ratio_resizer padded to 128; needs a shape, such as 1x120x160x3",
         pyramid("ssd_mobilenet_v1_fpn_keras", score_threshold=0.05),
-        """image_resizer {
-            keep_aspect_ratio_resizer { min_dimension: 128 max_dimension: 128 pad_to_max_dimension: true }
-        }""",
+        PADDED_TO_128,
     ),
     "tf2_float_nchw": Variant(
         "float_image_tensor with a free batch, --inputs-as-nchw, opset 15",
@@ -141,6 +142,33 @@ VARIANTS = {
     "tf1_plain": Variant("3 classes, threshold 0.3", plain("ssd_mobilenet_v1", score_threshold=0.3)),
     "tf1_fpn_one_class": Variant(
         "FPN, 1 class, opset 15", pyramid("ssd_mobilenet_v1_fpn", classes=1, score_threshold=0.05), opset=15
+    ),
+    "tf1_static": Variant(
+        "use_static_shapes, caps 20 and 40, opset 12",
+        plain(
+            "ssd_mobilenet_v1",
+            score_threshold=0.1,
+            use_static_shapes=True,
+            max_detections_per_class=20,
+            max_total_detections=40,
+        ),
+        opset=12,
+    ),
+    "tf1_static_one_class": Variant(
+        "use_static_shapes with 1 class, so that the total cuts nothing; opset 16",
+        plain("ssd_mobilenet_v1", classes=1, score_threshold=0.1, use_static_shapes=True),
+        opset=16,
+    ),
+    "tf1_batch2": Variant(
+        "frozen graph, input fixed at 2x128x128x3, so that each picture has a tail of its own; opset 12",
+        plain("ssd_mobilenet_v1", score_threshold=0.1),
+        opset=12,
+        input_shape=(2, 128, 128, 3),
+    ),
+    "tf1_keep_aspect": Variant(
+        "keep_aspect_ratio_resizer padded to 128, with many boxes in the padding; needs a shape, such as 1x200x80x3",
+        plain("ssd_mobilenet_v1", score_threshold=0.1),
+        PADDED_TO_128,
     ),
     "tf1_frozen_fixed": Variant(
         "frozen graph, input fixed at 1x120x160x3, 2 classes, SOFTMAX, opset 11",

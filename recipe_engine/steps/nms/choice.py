@@ -12,6 +12,7 @@ _BY_PREFERENCE = ("efficient", "batched", "portable")
 _PORTABLE_FROM = ">=7.1"  # the first release that casts between floats and integers
 _SURVIVORS_UNDER_A_CLASS_CAP = 1000
 _FEWEST_SPARES = 25  # for boxes that turn out empty; a plugin's time grows with each box that it returns
+_LEAST_VISIBLE = 0.5
 _FEWEST_CANDIDATES = 1000
 _CANDIDATES_FOR_EACH = 7  # of max_detections, since an object draws several
 _LONGEST_LIST = 3840
@@ -47,13 +48,17 @@ def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | N
     return None
 
 
-def choose_budgets(conversion: Conversion, rules: Detection) -> Budgets:
+def choose_budgets(conversion: Conversion, rules: Detection, visible: float) -> Budgets:
+    """`visible` is the share of the network's picture that is no padding, where every box would turn out empty."""
     parameters, total = conversion.parameters, rules.max_detections
-    survivors, with_spares = total, total + max(_FEWEST_SPARES, total // 4)
+    survivors = total
+    with_spares = round((total + max(_FEWEST_SPARES, total // 4)) / max(visible, _LEAST_VISIBLE) ** 2)
     if rules.max_per_class and (rules.num_classes == 1 or rules.class_agnostic):
         survivors = min(rules.max_per_class, with_spares if rules.drop_empty else total)
     elif rules.max_per_class and rules.max_per_class < total:
-        survivors = max(total, _SURVIVORS_UNDER_A_CLASS_CAP)  # one class may crowd out the others
+        survivors = max(
+            with_spares if rules.drop_empty else total, _SURVIVORS_UNDER_A_CLASS_CAP
+        )  # one class may crowd out the others
     elif rules.drop_empty:
         survivors = with_spares
     candidates = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * total), conversion.target.max_top_k)
