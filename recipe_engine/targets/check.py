@@ -34,6 +34,7 @@ __all__ = ["CheckReport", "Finding", "check_model"]
 Scope = ChainMap[str, Tensor]
 _ONNX_DOMAINS = ("", "ai.onnx")
 _LONGEST_SHAPE_INPUT = 64
+_UNOPTIMISED = "give the original export, or one that onnxruntime saved at ORT_ENABLE_BASIC"
 
 
 def check_model(model: onnx.ModelProto, target: Target, *, model_name: str = "MODEL") -> CheckReport:
@@ -134,6 +135,8 @@ class _Walk:
             yield from signature_findings(node) if standard else ()
             yield from operator_findings(node, target)
             yield from flow_findings(node, bodies, target) if target.has_op(node.op) else ()
+        elif node.proto.domain.startswith("com.microsoft") and not is_plugin(node.op):
+            yield Finding("operators", f"{node.op} is an operator of onnxruntime's own", _UNOPTIMISED)
         elif (node.proto.domain, node.op) not in self.functions:
             inputs = [tensor for tensor in node.inputs if tensor]
             yield from plugin_findings(node.op, inputs, len(node.outputs), node.attributes, target)

@@ -75,6 +75,14 @@ def test_warnings_are_kept_apart(model, target, message):
     assert [message in warning.message for warning in report.warnings] == [True]
 
 
+def test_an_operator_of_onnxruntimes_is_not_taken_for_a_plugin():
+    model = graph(F, "y = Relu(x)")
+    model.opset_import.add(domain="com.microsoft", version=1)
+    model.graph.node[0].domain, model.graph.node[0].op_type = "com.microsoft", "QuickGelu"
+    [blocker] = check(model, "8.5").blockers
+    assert "ORT_ENABLE_BASIC" in blocker.fix
+
+
 def test_the_padded_nms_of_8_4_does_not_make_later_shapes_depend_on_data():
     nodes = f"{K} i = NonMaxSuppression(b, s, k) n = Shape(i) y = ConstantOfShape(n)"
     assert check(graph("float[1,9,4] b, float[1,1,9] s", nodes), "8.4").ok
