@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -38,7 +37,10 @@ def main() -> None:
     parser.add_argument(
         "--photos", type=Path, help="the first is timed, and all are verified (default: scikit-image's)"
     )
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="engines built side by side")
+    parser.add_argument("--model", action="append", choices=SIDES, help="only this model's engines; may repeat")
+    parser.add_argument("--batch", action="append", type=int, help="only this batch; may repeat (default: 1 and 8)")
+    # Builders take turns on the GPU, so many at once are slow and disturb one another's choice of kernels.
+    parser.add_argument("--jobs", type=int, default=4, help="engines built side by side (default: 4)")
     args = parser.parse_args()
     parts = args.only or PARTS
     args.work.mkdir(parents=True, exist_ok=True)
@@ -52,13 +54,14 @@ def main() -> None:
     if obstacle := why_not_buildable(resolve_target(TARGET)):
         print(f"no engines are timed: {obstacle}")
         return
-    sources, photos = unpacked(SIDES, args.work), args.photos or default_photos(args.work)
+    groups = engines.cases(unpacked(args.model or SIDES, args.work), args.batch or engines.BATCHES)
+    photos = args.photos or default_photos(args.work)
     if "build" in parts:
-        engines.build_all(sources, args.jobs)
+        engines.build_all(groups, args.jobs)
     if "time" in parts:
-        engines.time_all(sources, photos)
+        engines.time_all(groups, photos)
     if "verify" in parts:
-        engines.verify_all(sources, photos, args.jobs)
+        engines.verify_all(groups, photos, args.jobs)
 
 
 if __name__ == "__main__":

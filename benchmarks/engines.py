@@ -6,7 +6,7 @@ Whatever the work folder already holds is not built again, so a run can be resum
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,21 +38,23 @@ class Case:
         return self.source.with_name(f"{self.source.stem}.{self.batch}.cache")
 
 
-def cases(sources: Sequence[Path]) -> Iterator[list[Case]]:
-    """For each model and batch: the floor, the baseline, and ours."""
-    for batch in BATCHES:
-        for source in sources:
-            yield [Case(source, batch, side) for side in ("floor", "baseline", *SIDES[source.stem])]
+def cases(sources: Sequence[Path], batches: Sequence[int]) -> list[list[Case]]:
+    """A group for each model and batch: the floor, the baseline, and ours."""
+    return [
+        [Case(source, batch, side) for side in ("floor", "baseline", *SIDES[source.stem])]
+        for batch in batches
+        for source in sources
+    ]
 
 
-def build_all(sources: Sequence[Path], jobs: int) -> None:
-    with ProcessPoolExecutor(jobs) as processes, ThreadPoolExecutor(2 * len(sources)) as threads:
+def build_all(groups: Sequence[list[Case]], jobs: int) -> None:
+    with ProcessPoolExecutor(jobs) as processes, ThreadPoolExecutor(jobs) as threads:
 
         def build_group(group: list[Case]) -> None:
             processes.submit(_build, group[0]).result()  # the floor fills the cache for the others
             list(processes.map(_build, group[1:]))
 
-        list(threads.map(build_group, cases(sources)))
+        list(threads.map(build_group, groups))
 
 
 def _build(case: Case) -> None:
@@ -70,10 +72,10 @@ def _build(case: Case) -> None:
     case.file(".onnx").unlink(missing_ok=True)
 
 
-def time_all(sources: Sequence[Path], photos: Path) -> None:
+def time_all(groups: Sequence[list[Case]], photos: Path) -> None:
     photo = load_picture(find_pictures([photos])[0])
     print("| Model | Batch | Side | ms | Over the floor, against the baseline |\n|---|---|---|---|---|")
-    for group in cases(sources):
+    for group in groups:
         built = [case for case in group if case.file(".engine").exists()]
         with ThreadPoolExecutor() as threads:
             engines = list(threads.map(Engine, [case.file(".engine") for case in built]))
@@ -83,7 +85,7 @@ def time_all(sources: Sequence[Path], photos: Path) -> None:
                 assert engine.info
                 (feed,) = engine.info.inputs
                 times = engine.time({feed.name: np.stack([to_input(photo, feed)] * case.batch)}, RUNS, cuda_graph=True)
-            medians[case.side] = float(np.median(times[0])) if times else float("nan")
+            medians[case.side] = np.median(times[0]) if times else np.nan
             floor, baseline = medians.get("floor", np.nan), medians.get("baseline", np.nan)
             share = "" if case.side == "floor" else f"{(medians[case.side] - floor) / (baseline - floor):.2f}"
             print(
@@ -91,8 +93,8 @@ def time_all(sources: Sequence[Path], photos: Path) -> None:
             )
 
 
-def verify_all(sources: Sequence[Path], photos: Path, jobs: int) -> None:
-    ours = [case for group in cases(sources) for case in group[2:] if case.batch == 1 and case.file(".engine").exists()]
+def verify_all(groups: Sequence[list[Case]], photos: Path, jobs: int) -> None:
+    ours = [case for group in groups for case in group[2:] if case.file(".engine").exists()]
     with ProcessPoolExecutor(jobs) as processes:
         list(processes.map(_verify, ours, [photos] * len(ours)))
 

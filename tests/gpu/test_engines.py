@@ -1,7 +1,6 @@
-"""Real engines against their sources. RECIPE_TEST_CACHES may name a folder of timing caches."""
+"""Real engines against their sources. RECIPE_TEST_CACHES may name a folder of timing caches, which grow."""
 
 import os
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +31,7 @@ pytestmark = NEEDS_A_GPU
     ids=str,
 )
 def test_an_engine_matches_its_source(name, settings, export, convert, tmp_path):
-    cache = tmp_path / "timing.cache"
-    for known in Path(os.environ.get("RECIPE_TEST_CACHES", tmp_path)).glob(f"{name}.1.cache"):
-        shutil.copy(known, cache)
+    cache = Path(os.environ.get("RECIPE_TEST_CACHES", tmp_path), f"{name}.cache")
     result = convert(name, target=TARGET.name, build=True, timing_cache=cache, **settings, **OPTIONS)
     report = recipe_engine.compare(export(name), result.engine, images=save_photos(tmp_path / "photos"))
     print(name, settings, report)

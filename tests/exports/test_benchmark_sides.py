@@ -1,0 +1,34 @@
+"""The benchmark's comparisons are fair only if each side does the work that the docs say."""
+
+import numpy as np
+import onnx
+import pytest
+
+from benchmarks.sides import write_side
+from recipe_engine.metadata import read_info
+from recipe_engine.verify.cpu import CpuModel
+
+from ..support.detectors import Source, feed, ops_of, photos, rows
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("name", ["ssd_mobilenet_v2_tf2", "retinanet_r50_torch1"])
+def test_the_baseline_finds_the_sources_best_scores_and_the_floor_suppresses_nothing(name, export, tmp_path):
+    write_side(export(name), "baseline", 1, tmp_path / "baseline.onnx")
+    baseline = onnx.load(tmp_path / "baseline.onnx")
+    (described,) = read_info(baseline).inputs
+    picture = feed(photos()[0], described)
+    found = rows(CpuModel(baseline).run({described.name: picture[None]}))
+    np.testing.assert_allclose(found[:5, 1], Source(export(name)).rows(picture)[:5, 1], atol=1e-3)
+
+    write_side(export(name), "floor", 1, tmp_path / "floor.onnx")
+    floor = ops_of(tmp_path / "floor.onnx")
+    assert floor.count("Conv") == ops_of(tmp_path / "baseline.onnx").count("Conv")
+    assert not {"EfficientNMS_TRT", "TopK", "Exp"} & set(floor)
+
+
+def test_the_reid_floor_has_no_statistics_to_take(export, tmp_path):
+    for side, norms in (("baseline", 13), ("floor", 0)):
+        write_side(export("reid_r50_ibn_a"), side, 8, tmp_path / f"{side}.onnx")
+        assert ops_of(tmp_path / f"{side}.onnx").count("InstanceNormalization") == norms
