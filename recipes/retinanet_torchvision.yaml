@@ -15,13 +15,23 @@ applies_to:
 steps:
   - include: lib/prepare
 
+  # Up to 0.11, torchvision's trace keeps one side of min(topk_candidates, candidates) for each level.
+  - id: fixed_count
+    match: TopK(GatherND(Sigmoid()), count)
+    where: is_constant(count)
+    through: [Reshape, Cast, Squeeze, Unsqueeze]
+    expect: 0
+    help: >-
+      This export itself fails on any picture where a level has fewer candidates than topk_candidates. Export with a
+      newer torchvision.
+
   - id: level
     help: Each level must rank the sigmoid of its logits alone, as RetinaNet does and FCOS does not.
     match: |
       scores = Sigmoid()
       passed = GatherND(scores, upstream(NonZero(Greater(scores, threshold))))
-      ranked, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)), largest=1)
-    where: is_constant(top_k)
+      ranked, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)) | Shape(), largest=1)
+    where: top_k is None or is_constant(top_k)
     through: [Reshape, Cast, Squeeze, Unsqueeze]
     expect: 1+
 
@@ -161,7 +171,7 @@ steps:
       first_class: same(numbering.first or [0])
       score_threshold: max(same(scalar(level.threshold)), same(filter.threshold or [0]))
       level_sizes: level_sizes
-      level_top_k: same(scalar(level.top_k))
+      level_top_k: scalar(same(level.top_k) or 0) or None
       clip_before: "[0, 0, same(scalar(decode.right)), same(scalar(decode.bottom))]"
       iou_threshold: same(scalar(nms.iou))
       max_detections: same(scalar(result.most))

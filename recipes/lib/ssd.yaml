@@ -27,7 +27,8 @@ steps:
       column: 0 if start is None else value(start)[1]
     through: [Reshape, Split, Gather]  # the last two take one image out of a fixed batch
     expect: 1+
-  - match: NonMaxSuppression(center_point_box=1)
+  - id: centre_boxes
+    match: NonMaxSuppression(center_point_box=1)
     expect: 0
     help: The API's NMS takes corners.
   - id: background
@@ -43,7 +44,8 @@ steps:
       - len(nms) == count_ops("NonMaxSuppression")
       - sorted(nms.column) == sorted(range(columns) * images)
     help: Every class but the background needs exactly one NMS.
-  - match: NonMaxSuppression(boxes)
+  - id: fewer_boxes
+    match: NonMaxSuppression(boxes)
     where: not is_static(boxes) or shape(boxes)[1] != shape(class_scores)[1]
     expect: 0
     help: Every box must reach the NMS.

@@ -14,7 +14,7 @@ def nodes(model, op):
 
 def set_input(model, node, index, value):
     name = f"{node.name}/edited"
-    model.graph.initializer.append(numpy_helper.from_array(np.array(value, np.float32), name))
+    model.graph.initializer.append(numpy_helper.from_array(np.asarray(typed(value)), name))
     node.input[index] = name
 
 
@@ -119,6 +119,26 @@ def test_the_recipe_refuses_it_without_the_help_of_verification(name, edit, expo
     with pytest.raises(recipe_engine.ConversionError) as refusal:
         convert(tmp_path / "edited.onnx", "ssd_tf2" if name.startswith("tf") else "retinanet_torchvision")
     assert refusal.value.location.file.endswith(".yaml")
+
+
+def test_a_number_of_candidates_that_the_trace_baked_in_is_named(export, convert, tmp_path):
+    model = onnx.load(export("retinanet_small_dynamo"))
+    set_input(model, nodes(model, "TopK")[1], 1, np.array([37]))
+    onnx.save(model, tmp_path / "edited.onnx")
+    with pytest.raises(recipe_engine.ConversionError) as refusal:
+        convert(tmp_path / "edited.onnx")
+    assert "newer torchvision" in refusal.value.help
+
+
+def test_levels_that_the_trace_left_without_a_cap_have_none(export, convert, tmp_path):
+    model = onnx.load(export("retinanet_small_dynamo"))
+    for node in nodes(model, "TopK"):
+        node.input[1] = node.input[0]
+        put_before(model, node, 1, "Shape")
+    onnx.save(model, tmp_path / "edited.onnx")
+    result = convert(tmp_path / "edited.onnx", verify=True)
+    assert result.info.detection.level_top_k is None
+    assert result.verification.synthetic_detections > 50
 
 
 def test_classes_that_the_export_counts_from_below_zero_are_kept(export, convert, tmp_path):
