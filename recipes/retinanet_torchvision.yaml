@@ -51,8 +51,7 @@ steps:
       anchor = (Gather | GatherND)(anchors, upstream(best))
       width = Sub(Gather(anchor, 2), Gather(anchor, 0))
       height = Sub(Gather(anchor, 3), Gather(anchor, 1))
-      deltas = Concat(axis=1) | Transpose()
-      delta = (Gather | GatherND)(upstream(deltas, within=4), upstream(best))
+      delta = (Gather | GatherND)(_, upstream(best))
       x = Add(Mul(Div(Slice(delta, 0), wx) | Slice(delta, 0), width), Add(Gather(anchor, 0), Mul(width, 0.5)))
       y = Add(Mul(Div(Slice(delta, 1), wy) | Slice(delta, 1), height), Add(Gather(anchor, 1), Mul(height, 0.5)))
       w = Mul(0.5, Mul(Exp(Clip(Div(Slice(delta, 2), ww) | Slice(delta, 2), None, limit)), width))
@@ -64,8 +63,17 @@ steps:
     where: is_constant(anchors)
     through: [Reshape, Flatten, Cast, Squeeze, Unsqueeze]
 
+  - id: box_head
+    help: Nothing may come between the regression head and the decode.
+    for_each: {delta: decode.delta}
+    match: |
+      deltas = Concat(axis=1) | Transpose()
+      delta = (Gather | GatherND)(deltas)
+    through: [Reshape, Slice, Split, Gather]
+
   - let:
       logits: same(head.logits)
+      raw_deltas: same(box_head.deltas)
       images: shape(logits)[0]
       level_sizes: "[shape(anchors)[0] for anchors in decode.anchors[:len(level) // images]]"
 
@@ -100,7 +108,7 @@ steps:
       - len(unique(scalar(decode.right))) == len(unique(scalar(decode.bottom))) == 1
     help: All pictures must have one size, and each must put all its logits forward.
 
-  # What an export's own wrapper does with the results: filter by score, renumber, and pack.
+  # What an export's own wrapper does with the results: filter by score, shorten, renumber, and pack.
   - id: labels
     for_each: {kept: result.kept}
     match: found = (Gather | GatherND)(all_labels, kept)
@@ -127,26 +135,30 @@ steps:
   - id: filtered
     for_each: {rows: filter.rows}
     match: y = (Gather | GatherND)(_, rows)
-    through: [Transpose, Split, Reshape, Squeeze, Unsqueeze]
+    through: [Transpose, Split, Slice, Reshape, Squeeze, Unsqueeze]
     expect: 2-3
+  - id: shortened
+    match: y = Slice(x, 0, most, 0, None | 1)
+    where: x in result.corners + result.best + labels.found + numbering.y + filtered.y and scalar(most) > 0
+    expect: any
   - id: counting
     any_of:
       - match: y = (Cast | Split)(x)
         where: dtype(x) in ["int32", "int64"]
-      - match: y = Shape() | Gather(Shape())
+      - match: y = Shape() | Gather(Shape()) | Slice(Transpose(NonZero()), 0, 1, 1)
     downstream_of: result.kept
     expect: any
   - help: >-
-      Export the model without the wrapper that changes its results. `--set` can change max_detections, box_order and
-      box_units.
+      Export the model without the wrapper that changes its results. `--set` can change box_order and box_units.
     let:
-      understood: numbering.y + filter.passed + filter.rows + filtered.y + counting.y
+      understood: numbering.y + filter.passed + filter.rows + filtered.y + shortened.y + counting.y
       changes: >-
         [op(x) for x in downstream(result.corners + result.best + labels.found)
         if op(x) not in ["Reshape", "Squeeze", "Unsqueeze", "Transpose", "Concat"] and x not in understood]
     require:
       - changes == []
       - len(numbering) in [0, images] and len(filter) in [0, images]
+      - len(unique(scalar(shortened.most))) <= 1 and len(shortened) in [0, 2 * images, 3 * images]
 
   # The source decodes only what it has selected; `detect` selects from boxes that are all decoded.
   - id: boxes
@@ -154,7 +166,7 @@ steps:
       anchors = reshape(concat(decode.anchors[:len(level_sizes)]), [1, -1, 4])
       extent = anchors[:, :, 2:] - anchors[:, :, :2]
       weights = [scalar(same(weight) or 1) for weight in [decode.wx, decode.wy, decode.ww, decode.wh]]
-      deltas = same(decode.deltas) if rank(logits) == 3 else Reshape(same(decode.deltas), [images, -1, 4])
+      deltas = raw_deltas if rank(logits) == 3 else Reshape(raw_deltas, [images, -1, 4])
       scores = logits if rank(logits) == 3 else Reshape(logits, [images, sum(level_sizes), -1])
       scaled = deltas if weights == [1, 1, 1, 1] else Div(deltas, reshape(weights, [1, 1, 4]))
       centre = Add(Mul(Slice(scaled, [0], [2], [2]), extent), anchors[:, :, :2] + 0.5 * extent)
@@ -163,7 +175,7 @@ steps:
 
   - use: detect
     with:
-      raw_boxes: same(decode.deltas)
+      raw_boxes: raw_deltas
       raw_scores: logits
       boxes: boxes.corners
       scores: boxes.scores
@@ -174,7 +186,7 @@ steps:
       level_top_k: scalar(same(level.top_k) or 0) or None
       clip_before: "[0, 0, same(scalar(decode.right)), same(scalar(decode.bottom))]"
       iou_threshold: same(scalar(nms.iou))
-      max_detections: same(scalar(result.most))
+      max_detections: min(same(scalar(result.most)), scalar(shortened.most))
       box_scale: "[scalar(same(result.across) or 1), scalar(same(result.down) or 1)] * 2"
       box_order: xyxy
       box_units: pixels

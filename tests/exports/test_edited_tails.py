@@ -12,30 +12,35 @@ def nodes(model, op):
     return [node for node in model.graph.node if node.op_type == op]
 
 
+def add_constants(model, prefix, constants):
+    """Arrays keep their type, and bare numbers are floats."""
+    names = [f"{prefix}/{number}" for number in range(len(constants))]
+    arrays = [value if isinstance(value, np.ndarray) else np.float32(value) for value in constants]
+    model.graph.initializer.extend(map(numpy_helper.from_array, arrays, names))
+    return names
+
+
 def set_input(model, node, index, value):
-    name = f"{node.name}/edited"
-    model.graph.initializer.append(numpy_helper.from_array(np.asarray(typed(value)), name))
-    node.input[index] = name
-
-
-def typed(constant):
-    return constant if isinstance(constant, np.ndarray) else np.float32(constant)
+    (node.input[index],) = add_constants(model, f"{node.name}/edited", [value])
 
 
 def put_before(model, node, index, op, *constants, **attributes):
     position, result = list(model.graph.node).index(node), f"{node.name}/{op}{index}"
-    names = [f"{result}/{number}" for number in range(len(constants))]
-    model.graph.initializer.extend(map(numpy_helper.from_array, map(typed, constants), names))
-    inserted = helper.make_node(op, [node.input[index], *names], [result], **attributes)
+    inserted = helper.make_node(
+        op, [node.input[index], *add_constants(model, result, constants)], [result], **attributes
+    )
     node.input[index] = result
     model.graph.node.insert(position, inserted)
 
 
-def put_after(model, output, op, constant, **attributes):
+def put_after(model, output, op, *constants, **attributes):
     (declared,) = (each for each in model.graph.output if each.name == output)
-    model.graph.initializer.append(numpy_helper.from_array(constant, "edit"))
-    model.graph.node.append(helper.make_node(op, [output, "edit"], ["edited"], **attributes))
-    declared.name = "edited"
+    declared.name = f"{output}/{op}"
+    declared.type.tensor_type.shape.dim[0].dim_param = "length"
+    node = helper.make_node(
+        op, [output, *add_constants(model, declared.name, constants)], [declared.name], **attributes
+    )
+    model.graph.node.append(node)
 
 
 def one_class_has_its_own_iou(model):
@@ -76,12 +81,24 @@ def logits_are_scaled(model):
         put_before(model, node, 0, "Mul", 0.5)
 
 
+def deltas_are_scaled(model):
+    for node in nodes(model, "Split")[:2]:  # one cuts the logits into levels, and one the deltas
+        if ends_in_four(model, node.input[0]):
+            put_before(model, node, 0, "Mul", 0.5)
+
+
+def ends_in_four(model, name):
+    return any(
+        each.name == name and each.type.tensor_type.shape.dim[-1].dim_value == 4 for each in model.graph.value_info
+    )
+
+
 def output_named(model, ending):
     return next(each.name for each in model.graph.output if each.name in (ending, f"detection_{ending}"))
 
 
 def scores_are_percent(model):
-    put_after(model, output_named(model, "scores"), "Mul", np.float32(100))
+    put_after(model, output_named(model, "scores"), "Mul", 100)
 
 
 def corners_are_swapped(model):
@@ -89,7 +106,7 @@ def corners_are_swapped(model):
 
 
 def labels_are_doubled(model):
-    put_after(model, "labels", "Mul", np.int64(2))
+    put_after(model, "labels", "Mul", np.array(2))
 
 
 @pytest.mark.parametrize(
@@ -107,6 +124,7 @@ def labels_are_doubled(model):
         ("retinanet_small_dynamo", corners_are_swapped),
         ("retinanet_small_dynamo", labels_are_doubled),
         ("retinanet_small_dynamo", logits_are_scaled),
+        ("retinanet_small_dynamo", deltas_are_scaled),
         ("retinanet_small_dynamo", sizes_are_not_exponential),
         ("retinanet_small_dynamo", one_level_has_its_own_threshold),
         ("retinanet_small_dynamo", scores_are_squared_before_nms),
@@ -141,9 +159,19 @@ def test_levels_that_the_trace_left_without_a_cap_have_none(export, convert, tmp
     assert result.verification.synthetic_detections > 50
 
 
+def test_a_wrapper_that_keeps_the_first_few_lowers_the_cap(export, convert, tmp_path):
+    model = onnx.load(export("retinanet_small_dynamo"))
+    for output in ("boxes", "scores", "labels"):
+        put_after(model, output, "Slice", *np.array([[0], [7], [0]]))
+    onnx.save(model, tmp_path / "edited.onnx")
+    result = convert(tmp_path / "edited.onnx", verify=True)
+    assert result.info.detection.max_detections == 7
+    assert result.verification.synthetic_detections > 20
+
+
 def test_classes_that_the_export_counts_from_below_zero_are_kept(export, convert, tmp_path):
     model = onnx.load(export("retinanet_small_dynamo"))
-    put_after(model, "labels", "Sub", np.int64(1))
+    put_after(model, "labels", "Sub", np.array(1))
     onnx.save(model, tmp_path / "edited.onnx")
     result = convert(tmp_path / "edited.onnx", verify=True)
     assert result.info.detection.first_class == -1
