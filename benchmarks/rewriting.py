@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import shutil
 import statistics
 import subprocess
@@ -44,7 +45,9 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 
 def time_rewriting(sources: Sequence[Path]) -> None:
-    polygraphy = shutil.which("polygraphy") or sys.exit("this needs Polygraphy: pip install polygraphy")
+    polygraphy = shutil.which("polygraphy", path=Path(sys.executable).parent)
+    if not (polygraphy and importlib.util.find_spec("sympy")):  # without it, Polygraphy skips its own shape inference
+        sys.exit("this needs Polygraphy with its shape inference: pip install polygraphy sympy")
     print("| Model | Ours | Polygraphy | Time ratio | Memory ratio |\n|---|---|---|---|---|")
     for source in sources:
         files = [str(source), "-o", str(source.with_suffix(".out.onnx"))]
