@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 import os
@@ -68,6 +69,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _prepare_process() -> None:
+    atexit.register(gc.freeze)  # the last collection would take the graphs apart, just before their memory goes
     gc.set_threshold(50_000)  # graphs are many long-lived objects, which the default would scan again and again
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -98,7 +98,7 @@ class Node(gs.Node):  # type: ignore[misc]
 
     @property
     def bodies(self) -> list[Graph]:
-        return [value for value in self.attrs.values() if isinstance(value, Graph)]
+        return [value for value in self.attrs.values() if type(value) is Graph] if self.attrs else []
 
     def __str__(self) -> str:
         return f'{self.op} node "{self.name}"'

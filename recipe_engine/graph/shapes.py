@@ -33,7 +33,7 @@ def node_key(node: Node, opset: int) -> Hashable:
 
 
 def array_key(array: Array) -> Hashable:
-    return array.dtype.name, array.shape, tuple(array.flat) if array.dtype == object else array.tobytes()
+    return array.dtype, array.shape, tuple(array.flat) if array.dtype == object else array.tobytes()
 
 
 def _hashable(value: Any) -> Hashable:
@@ -78,7 +78,7 @@ def _is_small(tensor: Tensor) -> bool:
 
 
 def _input_key(tensor: Tensor) -> Hashable:
-    return array_key(tensor.value) if _is_small(tensor) else (tensor.dtype and tensor.dtype.name, tensor.shape)
+    return array_key(tensor.value) if _is_small(tensor) else (tensor.dtype and tensor.dtype.num, tensor.shape)
 
 
 def _ask_onnx(node: Node, opset: int) -> list[Tensor]:

@@ -45,10 +45,11 @@ def find(search: Search, view: View, evaluator: Evaluator, scope: Scope, given: 
     evaluator.budget.spend(_COST_OF_A_SEARCH * len(matchers), place)
     for root in _roots(search, view, evaluator, scope):
         misses = []
+        outdone = found.misses[-1].progress if len(found.misses) == MOST_MISSES else -1
         for variant, matcher in zip(search.variants, matchers, strict=True):
             if root.op not in variant.pattern.root.ops:
                 continue
-            fits = (_accept(search, variant, matcher, state, evaluator, scope) for state in matcher.fit(root))
+            fits = (_accept(search, variant, matcher, state, evaluator, scope, outdone) for state in matcher.fit(root))
             before = matcher.steps
             match = next(filter(None, fits), None)
             evaluator.budget.spend(_COST_OF_A_STEP * (1 + matcher.steps - before), place)
@@ -97,22 +98,26 @@ def _vertices(value: Any, source: Expression) -> Iterator[Vertex]:
 
 
 def _accept(
-    search: Search, variant: Variant, matcher: Matcher, state: State, evaluator: Evaluator, outer: Scope
+    search: Search, variant: Variant, matcher: Matcher, state: State, evaluator: Evaluator, outer: Scope, outdone: float
 ) -> Match | None:
+    """A miss that gets no further than `outdone` will not be shown, so it is not explained."""
     captures = {**dict.fromkeys(search.captures), **state.captures}
     scope = ChainMap(captures, outer)  # type: ignore[arg-type]
     tasks = [*((None, test) for test in variant.where), *variant.let.items(), *((None, test) for test in search.where)]
     for done, (name, expression) in enumerate(tasks):
+        bonus = 0.5 + 0.4 * done / len(tasks)
         try:
             if name is not None:
                 captures[name] = evaluator.evaluate(expression, scope)
                 continue
             if evaluator.holds(expression, scope):
                 continue
+            if len(state.nodes) + bonus <= outdone:
+                return None
             reason = why_false(expression, evaluator, scope)
         except Unmet as unmet:
             reason = f"`{expression}`: {unmet}"
-        matcher.fail(state, None, reason, 0.5 + 0.4 * done / len(tasks))
+        matcher.fail(state, None, reason, bonus)
         return None
     return Match(captures, state.nodes, variant.pattern)
 
