@@ -33,6 +33,7 @@ __all__ = ["CheckReport", "Finding", "check_model"]
 
 Scope = ChainMap[str, Tensor]
 _ONNX_DOMAINS = ("", "ai.onnx")
+_ONNXRUNTIME_DOMAINS = ("com.microsoft", "com.microsoft.nchwc")
 _LONGEST_SHAPE_INPUT = 64
 _UNOPTIMISED = "give the original export, or one that onnxruntime saved at ORT_ENABLE_BASIC"
 
@@ -135,7 +136,7 @@ class _Walk:
             yield from signature_findings(node) if standard else ()
             yield from operator_findings(node, target)
             yield from flow_findings(node, bodies, target) if target.has_op(node.op) else ()
-        elif node.proto.domain.startswith("com.microsoft") and not is_plugin(node.op):
+        elif node.proto.domain in _ONNXRUNTIME_DOMAINS and not is_plugin(node.op):
             yield Finding("operators", f"{node.op} is an operator of onnxruntime's own", _UNOPTIMISED)
         elif (node.proto.domain, node.op) not in self.functions:
             inputs = [tensor for tensor in node.inputs if tensor]

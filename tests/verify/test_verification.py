@@ -30,12 +30,12 @@ def miswritten(folder, recipe, old, new):
         (SSD, "lib/ssd", "max(0, same(scalar(nms.threshold)))", "0.25"),
         (SSD, "lib/ssd", "drop_empty: true", "drop_empty: false"),
         (SSD, "lib/ssd", "clip_after: window", "clip_before: window"),
-        (SSD, "lib/ssd", "max_detections: total.most", "max_detections: 90"),
+        (SSD, "lib/ssd", "same(total.most)", "90"),
         (SSD, "lib/ssd", "max_per_class: same(scalar(nms.cap))", "max_per_class: 90"),
         (SSD, "lib/ssd", "decode.width / 2", "decode.width / 1.97"),
         (RETINANET, "retinanet_torchvision", "scalar(same(decode.limit))", "1.0"),
         (RETINANET, "retinanet_torchvision", "clip_before:", "clip_after:"),
-        ("retinanet_tuned_torch2_slim", "retinanet_torchvision", "same(scalar(level.top_k))", "1000"),
+        ("retinanet_tuned_torch2_slim", "retinanet_torchvision", "scalar(same(level.top_k) or 0)", "1000"),
     ],
 )
 def test_a_recipe_that_misreads_its_model_fails_and_leaves_nothing(name, recipe, old, new, export, cli, tmp_path):
