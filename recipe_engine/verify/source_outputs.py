@@ -50,7 +50,8 @@ def _readings(outputs: Sequence[Array], rules: Detection) -> Iterator[Detections
     lists = [values.ravel() for values in outputs if values.ndim < 2 or (values.ndim == 2 and len(values) == 1)]
     for boxes in tables:
         columns = [values for values in lists if len(values) == len(boxes)]
-        if rules.num_classes == 1:  # such a model need not say the class
+        # A model with one class need not say it. Beside a single box, a count looks like a second column.
+        if rules.num_classes == 1 and 1 in (len(columns), len(boxes)):
             columns.append(np.full(len(boxes), rules.first_class))
         counts = [int(values[0]) for values in lists if len(values) == 1 != len(boxes)]
         for scores, classes in itertools.permutations(columns, 2):

@@ -26,6 +26,7 @@ def miswritten(folder, recipe, old, new):
     ("name", "recipe", "old", "new"),
     [
         (SSD, "lib/ssd", "first_class: numbering.first", "first_class: 0"),
+        ("tf2_one_class_softmax", "lib/ssd", "first_class: numbering.first", "first_class: 0"),
         (SSD, "lib/ssd", "iou_threshold: same(scalar(nms.iou))", "iou_threshold: 0.55"),
         (SSD, "lib/ssd", "max(0, same(scalar(nms.threshold)))", "0.25"),
         (SSD, "lib/ssd", "drop_empty: true", "drop_empty: false"),
