@@ -51,16 +51,12 @@ def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | N
 def choose_budgets(conversion: Conversion, rules: Detection, visible: float) -> Budgets:
     """`visible` is the share of the network's picture that is no padding, where every box would turn out empty."""
     parameters, total = conversion.parameters, rules.max_detections
-    survivors = total
     with_spares = round((total + max(_FEWEST_SPARES, total // 4)) / max(visible, _LEAST_VISIBLE) ** 2)
+    survivors = with_spares if rules.drop_empty else total
     if rules.max_per_class and (rules.num_classes == 1 or rules.class_agnostic):
-        survivors = min(rules.max_per_class, with_spares if rules.drop_empty else total)
+        survivors = min(survivors, rules.max_per_class)
     elif rules.max_per_class and rules.max_per_class < total:
-        survivors = max(
-            with_spares if rules.drop_empty else total, _SURVIVORS_UNDER_A_CLASS_CAP
-        )  # one class may crowd out the others
-    elif rules.drop_empty:
-        survivors = with_spares
+        survivors = max(survivors, _SURVIVORS_UNDER_A_CLASS_CAP)  # one class may crowd out the others
     candidates = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * total), conversion.target.max_top_k)
     budgets = Budgets(
         parameters["candidates"] or candidates,
