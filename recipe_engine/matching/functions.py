@@ -35,6 +35,7 @@ class Functions:
     def __init__(self, model: Model, target: Target) -> None:
         self.model = model
         self.target = target
+        self._view: View | None = None
         numbers = self.array
         self.table: dict[str, Callable[..., Any]] = {
             "is_constant": _is_constant,
@@ -96,6 +97,12 @@ class Functions:
     @cached_property
     def budget(self) -> Budget:
         return Budget(self.model)
+
+    @property
+    def view(self) -> View:
+        if self._view is None or self._view.revision != self.model.revision:
+            self._view = View(self.model)
+        return self._view
 
     def value(self, x: Any) -> Any:
         if isinstance(x, list) and any(isinstance(item, Tensor | list) for item in x):
@@ -160,7 +167,7 @@ class Functions:
         return _tensor(y) is x or y in outside or any(y in node.inputs for node in nodes)
 
     def downstream(self, x: Any) -> list[Tensor]:
-        view = View(self.model)
+        view = self.view
         self.budget.spend(4 * len(view.position))
         _, *later = [*view.layers(map(_tensor, x if isinstance(x, list) else [x]), upstream=False)] or [[]]
         return [vertex for layer in later for vertex in layer if isinstance(vertex, Tensor)]

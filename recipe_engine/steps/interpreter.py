@@ -11,7 +11,6 @@ from recipe_engine.errors import ConversionError, InputError, RecipeEngineError
 from recipe_engine.graph.edit import tidy
 from recipe_engine.graph.folding import infer_without_folding
 from recipe_engine.graph.ir import Tensor
-from recipe_engine.graph.view import View
 from recipe_engine.language.expressions import Expression
 from recipe_engine.language.recipe import Recipe, Step
 from recipe_engine.language.signatures import target_facts
@@ -59,14 +58,7 @@ class Interpreter:
         facts = {name: getattr(request if name == "precision" else request.target, name) for name in target_facts()}
         self.scope: dict[str, Any] = {"params": Record(request.parameters), "target": Record(facts)}
         self.most_nodes = 4 * sum(1 for _ in self.model.graph.all_nodes()) + MOST_GROWTH
-        self._view: View | None = None
         self._shapes_are_from: set[str] | None = None if infers_shapes else set()
-
-    @property
-    def view(self) -> View:
-        if self._view is None or self._view.revision != self.model.revision:
-            self._view = View(self.model)
-        return self._view
 
     def run(self, steps: tuple[Step, ...]) -> None:
         for step in steps:
@@ -126,7 +118,7 @@ class Interpreter:
         for round_number in range(MOST_ROUNDS):
             found = Found([Match(dict(given))])
             if step.search:
-                found = find(step.search, self.view, self.evaluator, self.scope, given)
+                found = find(step.search, self.functions.view, self.evaluator, self.scope, given)
                 if not round_number:
                     total.misses += found.misses
                     if not step.search.expect.allows(len(found.matches)):
