@@ -1,7 +1,4 @@
-"""Real engines against their sources. RECIPE_TEST_CACHES may name a folder of timing caches, which grow."""
-
-import os
-from pathlib import Path
+"""Real engines against their sources."""
 
 import numpy as np
 import onnx
@@ -12,7 +9,7 @@ from recipe_engine.runtime.runner import Engine
 
 from ..support.detectors import rows, save_photos
 from ..support.suppression import RULE_SETS, detector, greedy, scenes_for
-from .support import NEEDS_A_GPU, OPTIONS, TARGET
+from .support import NEEDS_A_GPU, OPTIONS, TARGET, timing_cache
 
 pytestmark = NEEDS_A_GPU
 
@@ -31,7 +28,7 @@ pytestmark = NEEDS_A_GPU
     ids=str,
 )
 def test_an_engine_matches_its_source(name, settings, export, convert, tmp_path):
-    cache = Path(os.environ.get("RECIPE_TEST_CACHES", tmp_path), f"{name}.cache")
+    cache = timing_cache(name, tmp_path)
     result = convert(name, target=TARGET.name, build=True, timing_cache=cache, **settings, **OPTIONS)
     report = recipe_engine.compare(export(name), result.engine, images=save_photos(tmp_path / "photos"))
     print(name, settings, report)

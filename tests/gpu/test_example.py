@@ -10,14 +10,14 @@ import recipe_engine
 from examples.shapes.evaluate import evaluate
 
 from ..support import ROOT
-from .support import NEEDS_A_GPU, OPTIONS, TARGET
+from .support import NEEDS_A_GPU, OPTIONS, TARGET, timing_cache
 
 pytestmark = NEEDS_A_GPU
 SHAPES = ROOT / "examples" / "shapes"
 
 
 def test_the_fp16_engine_keeps_the_accuracy_and_its_bundle_checks_itself(convert, tmp_path):
-    options = {"timing_cache": tmp_path / "timing.cache", **OPTIONS}
+    options = {"timing_cache": timing_cache("shapes", tmp_path), **OPTIONS}
     result = convert(SHAPES / "shapes.onnx", target=TARGET.name, precision="fp16", build=True, **options)
     accuracy = evaluate(result.engine)
     print(f"mAP as an FP16 engine: {accuracy:.4f}")
