@@ -31,7 +31,7 @@ class Case:
     side: str
 
     def file(self, suffix: str) -> Path:
-        return self.source.with_name(f"{self.source.stem}.{self.batch}.{self.side.replace(', ', '.')}{suffix}")
+        return self.source.with_name(f"{self.source.stem}.{self.batch}.{self.side}{suffix}")
 
     @property
     def shared_cache(self) -> Path:

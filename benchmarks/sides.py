@@ -23,7 +23,7 @@ _FORMS = {form: {"nms": form} for form in ("efficient", "batched", "portable")}
 SIDES: dict[str, dict[str, dict[str, object]]] = {
     "ssd_mobilenet_v2_tf2": _FORMS,
     "ssd_resnet50_fpn_tf2": _FORMS,
-    "retinanet_r50_torch1": {**_FORMS, "efficient, level_top_k=0": {"nms": "efficient", "level_top_k": 0}},
+    "retinanet_r50_torch1": _FORMS,
     "reid_r50_ibn_a": {"plain": {"instance_norm": "plain"}},
 }
 

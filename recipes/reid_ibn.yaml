@@ -3,8 +3,8 @@ name: reid_ibn
 version: "1.0.0"
 summary: Re-identification networks with instance norm, such as IBN-a, IBN-b, OSNet, and fastreid with GeM.
 description: >
-  The output stays the embedding. Instance norm becomes plain ops up to TensorRT 7, and anywhere with
-  `--set instance_norm=plain`. GeM pooling stays FP32, since its powers underflow FP16.
+  The output stays the embedding. Instance norm becomes plain ops up to TensorRT 7, in IBN-a blocks on 8.5, and
+  anywhere with `--set instance_norm=plain`. GeM pooling stays FP32, since its powers underflow FP16.
 priority: 5
 parameters:
   pixels:
@@ -68,10 +68,16 @@ tests:
       ops: {InstanceNormalization: 0}
   - name: the others keep it, in a ranged batch
     model_file: tests/ibn.onnxtxt
-    target: ">=8"
+    target: ">=8,!=8.5 || 8.5.2"
     batch: "1:4:8"
     expect:
       ops: {InstanceNormalization: 1}
+  - name: 8.5 is faster without it
+    model_file: tests/ibn.onnxtxt
+    target: "8.5"
+    batch: "1:4:8"
+    expect:
+      ops: {InstanceNormalization: 0, Where: 2}
   - name: FP16 in the graph
     model_file: tests/ibn.onnxtxt
     target: rtx

@@ -13,12 +13,11 @@ from recipe_engine.pictures import picture_size
 from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.marks import keep_fp32, replace_outputs
 from recipe_engine.steps.nms.batched import batched
-from recipe_engine.steps.nms.candidates import only_from
-from recipe_engine.steps.nms.choice import choose_budgets, choose_form
+from recipe_engine.steps.nms.choice import choose_budgets, choose_form, choose_masks
 from recipe_engine.steps.nms.efficient import efficient
 from recipe_engine.steps.nms.finish import Corners, finish
 from recipe_engine.steps.nms.portable import portable
-from recipe_engine.steps.nms.tail import Job, clip_boxes
+from recipe_engine.steps.nms.tail import Job
 
 _FORMS = {"efficient": efficient, "batched": batched, "portable": portable}
 _OVERRIDES = ("score_threshold", "iou_threshold", "max_detections", "max_per_class", "level_top_k")
@@ -65,13 +64,15 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
     shared = {tensor: tensor.name for tensor in (heads if suppresses else model.graph.outputs)}
 
     ops = Builder(model, "detect")
-    low, _, high = conversion.batch
-    job = Job(ops, conversion.target, rules, budgets, source.activation == "sigmoid", source.clip_after, low < high)
-    boxes = clip_boxes(ops, source.boxes, source.clip_before) if source.clip_before else source.boxes
+    (low, _, high), masks = conversion.batch, choose_masks(ops, conversion.target)
+    job = Job(
+        ops, masks, conversion.target, rules, budgets, source.activation == "sigmoid", source.clip_after, low < high
+    )
+    boxes = job.clipped(source.boxes, source.clip_before) if source.clip_before else source.boxes
     keys = ops.Softmax(source.scores, axis=2) if source.activation == "softmax" else source.scores
     keys = ops.part(keys, 2, int(source.background), keys.dims[2])
     if source.best_class_only:
-        keys = only_from(ops, keys, ops.ReduceMax(keys, axes=[2]))
+        keys = masks.only_from(keys, ops.ReduceMax(keys, axes=[2]))
     if rules.nms == "none":
         outputs = {"boxes": corners.apply(ops, boxes), "scores": job.scores(keys)}
     else:

@@ -4,20 +4,23 @@ version: "1.0.0"
 summary: InstanceNormalization in plain ops, where the target would use its plugin.
 description: >
   On 7.0 the plugin crashes when the engine is saved, and the 6.0 parser raises its epsilon to 1e-4.
-  In every release it must be registered before the engine is loaded.
+  In every release it must be registered before the engine is loaded. On 8.5, an IBN-a block is faster without it.
 parameters:
   instance_norm:
     type: choice
     choices: [auto, plain, keep]
     default: auto
-    help: "`plain` writes InstanceNormalization in plain ops, and `keep` leaves it to TensorRT. `auto` is plain up to 7.x."
+    help: >-
+      `plain` writes InstanceNormalization in plain ops, and `keep` leaves it to TensorRT. `auto` is plain up to 7.x,
+      and on 8.5 (but not the Jetsons' 8.5.2) where it shares a tensor with a batch norm.
 steps:
   - let:
       is_plain: params.instance_norm == "plain" or (params.instance_norm == "auto" and target_is("<8"))
 
   # Half instance norm, half batch norm: one pass over all channels saves the Split and the Concat.
+  # From 8.5 a Where also hands the block to TensorRT's code generator, which fuses it.
   - id: half_and_half
-    when: is_plain
+    when: is_plain or (params.instance_norm == "auto" and target_is("8.5,!=8.5.2"))
     match: |
       first, second = Split(x, axis=1)
       y = Concat(
@@ -28,11 +31,16 @@ steps:
       channels: [1, -1, 1, 1]
       zeros: full([size(gamma)], 0.0)
       own: reshape(concat([zeros + 1, 0 * value(mean)]), channels)
+      means: reshape(concat([zeros, mean]), channels)
+      variances: reshape(concat([zeros + eps, variance + batch_eps]), channels)
+      fuses: target_is(">=8.5")
     expect: any
     keep_fp32: true
     rewrite: |
-      centred = Sub(x, Add(Mul(GlobalAveragePool(x), own), reshape(concat([zeros, mean]), channels)))
-      spread = Add(Mul(GlobalAveragePool(Mul(centred, centred)), own), reshape(concat([zeros + eps, variance + batch_eps]), channels))
+      average = ReduceMean(x, axes=[2, 3])
+      centred = Sub(x, Where(own > 0, average, means) if fuses else Add(Mul(average, own), means))
+      squares = ReduceMean(Mul(centred, centred), axes=[2, 3])
+      spread = Where(own > 0, Add(squares, eps), variances) if fuses else Add(Mul(squares, own), variances)
       y = Add(Mul(centred, Div(reshape(concat([gamma, scale]), channels), Sqrt(spread))), reshape(concat([beta, bias]), channels))
 
   - id: instance_norm

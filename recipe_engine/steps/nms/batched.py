@@ -38,4 +38,5 @@ def batched(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     attrs = {name: settings[name] for name in job.target.plugin_attributes(plugin)}
     count = (np.int32, (batch, 1) if job.is_ranged else (batch,))
     results = [count, (np.float32, (batch, kept, 4)), (np.float32, (batch, kept)), (np.float32, (batch, kept))]
-    return from_plugin(ops, *ops.plugin(plugin, [ops.reshape(boxes, batch, length, 1, 4), scores], attrs, results))
+    corners = ops.reshape(job.finite(boxes), batch, length, 1, 4)
+    return from_plugin(job, *ops.plugin(plugin, [corners, scores], attrs, results))

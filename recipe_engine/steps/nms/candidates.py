@@ -3,95 +3,123 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from recipe_engine.graph.builder import Builder
-from recipe_engine.graph.ir import Tensor
-from recipe_engine.steps.nms.tail import NEVER, Job, pick, positive, top
+from recipe_engine.graph.ir import Array, Tensor
+from recipe_engine.steps.nms.masks import NEVER
+from recipe_engine.steps.nms.tail import Job, pick, prime_from, top
 
-_SHORT_ROW = 4096
-_LARGEST_GROUP = 12
-
-
-def only_from(ops: Builder, keys: Tensor, least: Tensor) -> Tensor:
-    """The keys, with those below `least` taken out."""
-    return ops.Add(keys, ops.Mul(positive(ops, ops.Sub(least, keys)), NEVER))
+_ONE_SORT = 2176  # keys that TensorRT's TopK sorts in one pass; beyond, its time grows with the row
+_FEWEST_HANDS = 11  # more than the anchors of a cell
 
 
-def best_of(ops: Builder, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """TopK of each row of [B, L]. TensorRT's takes time in proportion to L, so a long row is searched in stages.
+@dataclass(frozen=True)
+class _Best:
+    """The best keys of each row, falling, and their places in it."""
 
-    The best keys lie in the groups with the best maxima, and there are at most as many such groups.
-    """
-    batch, length = keys.dims
-    if length <= max(_SHORT_ROW, _LARGEST_GROUP * count):
-        return top(ops, keys, count)
-    size = _group_size(length, count)
-    whole = length - length % size
-    groups = ops.reshape(ops.part(keys, 1, 0, whole), batch, whole // size, size)
-    _, chosen = best_of(ops, ops.ReduceMax(groups, axes=[2], keepdims=0), count)
-    members = ops.reshape(pick(ops, groups, chosen), batch, count * size)
-    places = ops.Add(ops.Mul(ops.reshape(chosen, batch, count, 1), size), np.arange(size)[None, None])
-    places = ops.reshape(places, batch, count * size)
-    if whole < length:
-        members = ops.Concat(members, ops.part(keys, 1, whole, length), axis=1)
-        places = ops.Concat(places, np.tile(np.arange(whole, length), (batch, 1)), axis=1)
-    best, among_members = top(ops, members, count)
-    return best, pick(ops, places, among_members)
+    keys: Tensor
+    places: Tensor
+    certain: tuple[Tensor, ...] = ()  # each is [rows, 1]; a key below it may have a better one that was missed
+
+    def certain_keys(self, job: Job) -> Tensor:
+        keys = self.keys
+        for least in self.certain:
+            keys = job.masks.only_from(keys, least)
+        return keys
 
 
-def _group_size(length: int, count: int) -> int:
-    """The size that makes all stages alike, or a near one that leaves no remainder."""
-    stages = math.ceil(math.log(length / count, _LARGEST_GROUP))
-    even = math.ceil((length / count) ** (1 / stages))
-    return next((size for size in range(even, _LARGEST_GROUP + 1) if length % size == 0), even)
-
-
-def best_pairs(ops: Builder, boxes: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The boxes, keys and float classes of the best pairs, which lie among as many best boxes."""
-    batch, length, classes = keys.dims
-    if length > count and classes > 1:
-        _, chosen = best_of(ops, ops.ReduceMax(keys, axes=[2], keepdims=0), count)
-        boxes, keys, length = pick(ops, boxes, chosen), pick(ops, keys, chosen), count
-    best, pairs = best_of(ops, ops.reshape(keys, batch, length * classes), min(count, length * classes))
-    rows = ops.Div(pairs, classes) if classes > 1 else pairs
-    return pick(ops, boxes, rows), best, ops.Cast(ops.Sub(pairs, ops.Mul(rows, classes)), to=np.float32)
+def best_pairs(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The boxes, keys and float classes of the best pairs, best first."""
+    ops, (batch, length, classes), count = job.ops, keys.dims, job.budgets.candidates
+    if _caps_levels(job, classes) and (job.rules.level_top_k or 0) < count:
+        chosen, rows, best = _best_of_levels(job, keys)
+        boxes, best = pick(ops, boxes, chosen), _across_levels(job, best, batch, rows.dims[1])
+    elif length > 2 * count and classes > 1:  # the best pairs lie among as many best boxes
+        among = _best_of(ops, ops.ReduceMax(keys, axes=[2], keepdims=0), count)
+        boxes = pick(ops, boxes, among.places)
+        best = _best_of(ops, ops.reshape(pick(ops, keys, among.places), batch, count * classes), count)
+        best = replace(best, certain=among.certain + best.certain)
+    else:
+        best = _best_of(ops, ops.reshape(keys, batch, length * classes), count)
+    box_places, numbers = _divmod(ops, best.places, classes)
+    return pick(ops, boxes, box_places), best.certain_keys(job), ops.Cast(numbers, to=np.float32)
 
 
 def cap_levels(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
-    """Fewer boxes, with only each level's best pairs left in. The levels share their TopKs, which are slow."""
-    ops, sizes, most = job.ops, job.rules.level_sizes, job.rules.level_top_k
-    batch, _, classes = keys.dims
-    if not sizes or not most or max(sizes) * classes <= most:
+    """Fewer boxes, with only each level's best pairs left in."""
+    ops, (batch, _, classes) = job.ops, keys.dims
+    if not _caps_levels(job, classes):
         return boxes, keys
+    chosen, rows, best = _best_of_levels(job, keys)
+    last = best.keys.dims[1] - 1
+    rows = replace(best, keys=rows, certain=(*best.certain, ops.part(best.keys, 1, last, last + 1))).certain_keys(job)
+    return pick(ops, boxes, chosen), ops.reshape(rows, batch, chosen.dims[1], classes)
+
+
+def _caps_levels(job: Job, classes: int) -> bool:
+    sizes, most = job.rules.level_sizes, job.rules.level_top_k
+    return bool(sizes and most and max(sizes) * classes > most)
+
+
+def _best_of_levels(job: Job, keys: Tensor) -> tuple[Tensor, Tensor, _Best]:
+    """Each level's best boxes [B, levels * W], a row of their keys for each image and level, and the rows' best.
+
+    The levels are padded to one length, so that they share their sorts.
+    """
+    ops, (batch, _, classes), sizes, most = job.ops, keys.dims, job.rules.level_sizes, job.rules.level_top_k
+    assert sizes and most
     levels, longest = len(sizes), max(sizes)
     places, starts = np.arange(longest), np.cumsum([0, *sizes[:-1]])[:, None]
     is_padding = places >= np.array(sizes)[:, None]
     width = min(most, longest)
 
-    best = ops.Gather(
-        ops.ReduceMax(keys, axes=[2], keepdims=0),
-        np.where(is_padding, 0, starts + places).ravel().astype(np.int32),
-        axis=1,
-    )
-    best = ops.Add(ops.reshape(best, batch, levels, longest), (is_padding * NEVER)[None])
-    bounds, chosen = _best_of_each(ops, best, width)
-    last = np.array(sizes)[None, :, None] - 1
-    chosen = ops.reshape(ops.Add(_at_most(ops, chosen, last), starts[None]), batch, levels * width)
-    rows = ops.Min(pick(ops, keys, chosen), ops.reshape(bounds, batch, levels * width, 1))  # silences the padding
-    rows = ops.reshape(rows, batch, levels, width * classes)
-    if classes > 1:
-        rows = only_from(ops, rows, ops.part(_best_of_each(ops, rows, most)[0], 2, most - 1, most))
-    return pick(ops, boxes, chosen), ops.reshape(rows, batch, levels * width, classes)
+    spread = np.where(is_padding, 0, starts + places).ravel().astype(np.int32)
+    bests = ops.Gather(ops.ReduceMax(keys, axes=[2], keepdims=0), spread, axis=1)
+    bests = ops.Add(ops.reshape(bests, batch, levels, longest), (is_padding * NEVER)[None])
+    among = _best_of(ops, ops.reshape(bests, batch * levels, longest), width)
+    _, inside = _divmod(ops, ops.reshape(among.places, batch, levels, width), np.array(sizes)[None, :, None])
+    chosen = ops.reshape(ops.Add(inside, starts[None]), batch, levels * width)
+    rows = ops.Min(pick(ops, keys, chosen), ops.reshape(among.keys, batch, levels * width, 1))  # silences the padding
+    rows = ops.reshape(rows, batch * levels, width * classes)
+    best = _best_of(ops, rows, most)
+    return chosen, rows, replace(best, certain=among.certain + best.certain)
 
 
-def _best_of_each(ops: Builder, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    batch, levels, length = keys.dims
-    best, places = best_of(ops, ops.reshape(keys, batch * levels, length), count)
-    return ops.reshape(best, batch, levels, count), ops.reshape(places, batch, levels, count)
+def _across_levels(job: Job, best: _Best, batch: int, row_length: int) -> _Best:
+    """The best of all levels' best, with their places in the levels' rows laid end to end."""
+    ops, (rows, each) = job.ops, best.keys.dims
+    levels = rows // batch
+    places = ops.Add(ops.reshape(best.places, batch, levels, each), np.arange(levels)[None, :, None] * row_length)
+    offered = ops.reshape(best.certain_keys(job), batch, levels * each)
+    keys, chosen = top(ops, offered, min(job.budgets.candidates, levels * each))
+    return _Best(keys, pick(ops, ops.reshape(places, batch, levels * each), chosen))
 
 
-def _at_most(ops: Builder, indices: Tensor, last: np.ndarray[tuple[int, ...], np.dtype[np.int64]]) -> Tensor:
-    """Indices past `last` wrap around. Opset 11 has no integer Min."""
-    return ops.Sub(indices, ops.Mul(ops.Div(indices, last + 1), last + 1))
+def _best_of(ops: Builder, keys: Tensor, count: int) -> _Best:
+    """TopK of each row. A long one takes two short sorts: its keys are dealt like cards, and each hand offers its best.
+
+    A hand offers five standard deviations more than its fair share. If that was too few, `certain` shows it.
+    """
+    rows, length = keys.dims
+    if length <= max(2 * _ONE_SORT, _FEWEST_HANDS * count):
+        return _Best(*top(ops, keys, min(count, length)))
+    hands = prime_from(max(math.ceil(length / _ONE_SORT), _FEWEST_HANDS))
+    while length % hands == 0:  # it might divide the classes, and give a whole class to one hand
+        hands = prime_from(hands + 1)
+    depth, share = math.ceil(length / hands), count / hands
+    offers = min(math.ceil(share + 5 * math.sqrt(share) + 3), count, depth)
+    deck = ops.Concat(keys, np.full((rows, hands * depth - length), -np.inf), axis=1)
+    offered, turns = top(ops, ops.Transpose(ops.reshape(deck, rows, depth, hands), perm=[0, 2, 1]), offers)
+    best, chosen = top(ops, ops.reshape(offered, rows, hands * offers), count)
+    turn = pick(ops, ops.reshape(turns, rows, hands * offers), chosen)
+    certain = ops.ReduceMax(ops.part(offered, 2, offers - 1, offers), axes=[1], keepdims=0)
+    return _Best(best, ops.Add(ops.Mul(turn, hands), ops.Div(chosen, offers)), (certain,))
+
+
+def _divmod(ops: Builder, indices: Tensor, divisor: Array | int) -> tuple[Tensor, Tensor]:
+    """TensorRT has no Mod before 8.5."""
+    quotient = ops.Div(indices, divisor)
+    return quotient, ops.Sub(indices, ops.Mul(quotient, divisor))

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from recipe_engine.errors import ConversionError
+from recipe_engine.graph.builder import Builder
 from recipe_engine.metadata import Detection
 from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.nms import batched, efficient
+from recipe_engine.steps.nms.masks import BooleanMasks, FloatMasks, Masks
 from recipe_engine.steps.nms.tail import Budgets
+from recipe_engine.targets.releases import Target
+from recipe_engine.targets.tables import table
 
-_BY_PREFERENCE = ("efficient", "batched", "portable")
 _PORTABLE_FROM = ">=7.1"  # the first release that casts between floats and integers
 _SURVIVORS_UNDER_A_CLASS_CAP = 1000
 _FEWEST_SPARES = 25  # for boxes that turn out empty; a plugin's time grows with each box that it returns
@@ -20,7 +23,8 @@ _LONGEST_LIST = 3840
 
 def choose_form(conversion: Conversion, class_agnostic: bool) -> str:
     wanted = conversion.parameters["nms"]
-    lacks = {form: _why_not(conversion, form, class_agnostic) for form in _BY_PREFERENCE}
+    by_preference: list[str] = conversion.target.pick(table("releases")["suppression"]["by_preference"])
+    lacks = {form: _why_not(conversion, form, class_agnostic) for form in by_preference}
     possible = [form for form, reason in lacks.items() if reason is None]
     if wanted == "none" or wanted in possible:
         return str(wanted)
@@ -46,6 +50,10 @@ def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | N
     if class_agnostic and "class_agnostic" not in target.plugin_attributes(plugin):
         return f"has no class-agnostic {plugin}"
     return None
+
+
+def choose_masks(ops: Builder, target: Target) -> Masks:
+    return BooleanMasks(ops) if target.satisfies(table("releases")["suppression"]["booleans"]) else FloatMasks(ops)
 
 
 def choose_budgets(conversion: Conversion, rules: Detection, visible: float) -> Budgets:

@@ -9,7 +9,7 @@ import numpy as np
 
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.steps.nms.candidates import cap_levels
-from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, positive, prime_from, top
+from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, prime_from, top
 
 PLUGIN = "EfficientNMS_TRT"
 LOWEST_THRESHOLD = 0.0071  # below 0.007, the plugin sorts every pair and can return rejected ones
@@ -26,7 +26,7 @@ def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     shift = ops.Sub(_lowest_key(job, keys), _SHIFTED_THRESHOLD)
     found = _suppress(job, boxes, ops.Sub(keys, shift), _SHIFTED_THRESHOLD * 0.99, False)
     scores = job.scores(ops.Add(found.scores, ops.reshape(shift, shift.dims[0], 1)))
-    keep = ops.Mul(found.keep, positive(ops, ops.Sub(scores, threshold)))
+    keep = ops.Mul(found.keep, job.masks.above(scores, threshold))
     return replace(found, scores=scores, keep=keep)
 
 
@@ -54,7 +54,7 @@ def _lowest_key(job: Job, keys: Tensor) -> Tensor:
     if piles > 1:
         bests = ops.ReduceMax(ops.reshape(bests, batch, piles, groups), axes=[1])
     bound = ops.part(top(ops, bests, most)[0], 2, most - 1, most) if sorts else ops.ReduceMin(bests, axes=[2])
-    return ops.Max(bound, floor)
+    return job.masks.at_least(bound, floor)
 
 
 def _suppress(job: Job, boxes: Tensor, keys: Tensor, threshold: float, activate: bool) -> Ranked:
@@ -69,5 +69,6 @@ def _suppress(job: Job, boxes: Tensor, keys: Tensor, threshold: float, activate:
         "class_agnostic": int(job.rules.class_agnostic),
     }
     results = [(np.int32, (batch, 1)), (np.float32, (batch, length, 4)), (np.float32, (batch, length))]
+    results.append((np.int32, (batch, length)))
     attrs = {name: settings[name] for name in job.target.plugin_attributes(PLUGIN)}
-    return from_plugin(job.ops, *job.ops.plugin(PLUGIN, [boxes, keys], attrs, [*results, (np.int32, (batch, length))]))
+    return from_plugin(job, *job.ops.plugin(PLUGIN, [job.finite(boxes), keys], attrs, results))

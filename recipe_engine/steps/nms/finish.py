@@ -8,20 +8,8 @@ import numpy as np
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
-from recipe_engine.steps.nms.tail import (
-    FAR,
-    Job,
-    Ranked,
-    across,
-    beats,
-    clip_boxes,
-    count_kept,
-    pick,
-    positive,
-    same_class,
-    sides,
-    top,
-)
+from recipe_engine.steps.nms.masks import column
+from recipe_engine.steps.nms.tail import Job, Ranked, pick, sides, top
 
 
 @dataclass(frozen=True)
@@ -50,41 +38,39 @@ def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
     if rules.max_per_class and rules.max_per_class < (
         length if rules.drop_empty else min(length, rules.max_detections)
     ):
-        found = _cap_classes(
-            ops, found, rules.max_per_class, is_one_class=rules.num_classes == 1 or rules.class_agnostic
-        )
-    found = replace(found, boxes=clip_boxes(ops, found.boxes, job.clip_after or [-FAR, -FAR, FAR, FAR]))
+        found = _cap_classes(job, found, rules.max_per_class)
+    if job.clip_after:
+        found = replace(found, boxes=job.clipped(found.boxes, job.clip_after))
     if rules.drop_empty:
         low_a, low_b, high_a, high_b = sides(ops, found.boxes)
         area = ops.Mul(ops.Sub(high_a, low_a), ops.Sub(high_b, low_b))
-        found = replace(found, keep=ops.Mul(found.keep, positive(ops, area)), has_gaps=True)
-    found = _first(ops, found, rules.max_detections)
+        found = replace(found, keep=ops.Mul(found.keep, job.masks.above(area, 0.0)), has_gaps=True)
+    found = _first(job, found, rules.max_detections)
 
     keep = found.keep
     classes = ops.Add(found.classes, float(rules.first_class)) if rules.first_class else found.classes
     return [
         ops.Cast(ops.ReduceSum(keep, axes=[1]), to=np.int32),
-        ops.Mul(corners.apply(ops, found.boxes), across(ops, keep)[0]),
+        ops.Mul(corners.apply(ops, found.boxes), column(ops, keep)),
         ops.Mul(found.scores, keep),
         ops.Cast(ops.Mul(classes, keep), to=np.int32),
     ]
 
 
-def _cap_classes(ops: Builder, found: Ranked, most: int, *, is_one_class: bool) -> Ranked:
-    rivals = beats(ops, found.scores)
-    rivals = rivals if is_one_class else ops.Mul(rivals, same_class(ops, found.classes))
-    ahead = count_kept(ops, rivals, found.keep)
-    room = ops.Clip(ops.Sub(float(most), ahead), 0.0, 1.0)
-    return replace(found, keep=ops.Mul(found.keep, room), has_gaps=True)
+def _cap_classes(job: Job, found: Ranked, most: int) -> Ranked:
+    masks = job.masks
+    ahead = masks.where_ahead(found.keep, found.classes if job.tells_classes_apart else None)
+    room = masks.above(float(most), masks.count(ahead))
+    return replace(found, keep=job.ops.Mul(found.keep, room), has_gaps=True)
 
 
-def _first(ops: Builder, found: Ranked, count: int) -> Ranked:
+def _first(job: Job, found: Ranked, count: int) -> Ranked:
     """Exactly `count` rows, with the real ones first."""
-    length = found.keep.dims[1]
+    ops, length = job.ops, found.keep.dims[1]
     if found.has_gaps:
         scores, chosen = top(ops, ops.Mul(found.scores, found.keep), min(count, length))  # real scores are above 0
         boxes, classes = pick(ops, found.boxes, chosen), pick(ops, found.classes, chosen)
-        return _first(ops, Ranked(boxes, scores, classes, positive(ops, scores), has_gaps=False), count)
+        return _first(job, Ranked(boxes, scores, classes, job.masks.above(scores, 0.0), has_gaps=False), count)
     if length == count:
         return found
     rows = np.minimum(np.arange(count), length - 1)

@@ -8,36 +8,40 @@ from __future__ import annotations
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
-from recipe_engine.steps.nms.candidates import best_pairs, cap_levels
-from recipe_engine.steps.nms.tail import FAR, Job, Ranked, across, beats, count_kept, positive, same_class, sides
+from recipe_engine.steps.nms.candidates import best_pairs
+from recipe_engine.steps.nms.masks import as_rivals, column, row
+from recipe_engine.steps.nms.tail import Job, Ranked, sides
 
 
 def portable(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
-    ops, rules = job.ops, job.rules
-    if rules.level_top_k and rules.level_top_k < job.budgets.candidates:
-        boxes, keys = cap_levels(job, boxes, keys)
-    boxes, best, classes = best_pairs(ops, boxes, keys, job.budgets.candidates)
-    length = best.dims[1]
-    scores = job.scores(best)
+    ops, masks, rules = job.ops, job.masks, job.rules
+    boxes, best, classes = best_pairs(job, boxes, keys)
+    boxes, scores = job.finite(boxes), job.scores(best)
+    valid = masks.above(scores, rules.score_threshold)
 
-    rivals = beats(ops, scores)
-    if not rules.class_agnostic and rules.num_classes > 1:
-        rivals = ops.Mul(rivals, same_class(ops, classes))
-    beaten_by = ops.Mul(positive(ops, ops.Sub(_overlaps(ops, boxes), rules.iou_threshold)), rivals)
-    keep = valid = positive(ops, ops.Sub(scores, rules.score_threshold))
-    for _ in range(min(job.budgets.rounds, length - 1)):
-        keep = ops.Relu(ops.Sub(valid, count_kept(ops, beaten_by, keep)))
-    return Ranked(boxes, scores, classes, keep, has_gaps=True)
+    ahead = masks.where_ahead(valid, classes if job.tells_classes_apart else None)
+    beaten_by = masks.where_both(ahead, masks.where_above(_overlaps(ops, boxes), rules.iou_threshold))
+    keep = valid
+    for _ in range(min(job.budgets.rounds, best.dims[1] - 1)):
+        keep = ops.Max(ops.Sub(1.0, masks.count_kept(beaten_by, keep)), 0.0)
+    return Ranked(boxes, scores, classes, ops.Mul(keep, valid), has_gaps=True)
 
 
 def _overlaps(ops: Builder, boxes: Tensor) -> Tensor:
-    """The IoU of all pairs, whichever way round a box has its corners."""
-    corners = sides(ops, ops.Clip(boxes, -FAR, FAR))
-    lengths, shared = [], []
-    for first, second in zip(corners[:2], corners[2:], strict=True):
-        low, high = ops.Min(first, second), ops.Max(first, second)
-        lengths.append(ops.Sub(high, low))
-        shared.append(ops.Relu(ops.Sub(ops.Min(*across(ops, high)), ops.Max(*across(ops, low)))))
+    """The IoU of all pairs."""
+    own = [column(ops, values) for values in _extents(ops, boxes)]
+    other = [row(ops, values) for values in _extents(ops, as_rivals(ops, boxes))]
+    shared = [
+        ops.Max(ops.Sub(ops.Min(own[axis + 2], other[axis + 2]), ops.Max(own[axis], other[axis])), 0.0)
+        for axis in (0, 1)
+    ]
     intersection = ops.Mul(*shared)
-    union = ops.Sub(ops.Add(*across(ops, ops.Mul(*lengths))), intersection)
+    union = ops.Sub(ops.Add(own[4], other[4]), intersection)
     return ops.Div(intersection, ops.Max(union, 1e-30))
+
+
+def _extents(ops: Builder, boxes: Tensor) -> list[Tensor]:
+    """The two low sides, the two high ones and the area, whichever way round a box has its corners."""
+    corners = sides(ops, boxes)
+    lows, highs = ([extreme(corners[axis], corners[axis + 2]) for axis in (0, 1)] for extreme in (ops.Min, ops.Max))
+    return [*lows, *highs, ops.Mul(*map(ops.Sub, highs, lows))]

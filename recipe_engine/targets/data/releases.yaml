@@ -56,6 +56,11 @@ properties:
   max_top_k: {"<=8.2": 1024, "*": 3840}  # headers to 8.2 give both figures
   max_volume: {"<=8.0": 1073741823, "<=10.10": 2147483647, "*": null}
 
+# How `detect` is written. These follow docs/performance.md where it has measurements; 8.5.2 is the Jetsons' 8.5.
+suppression:
+  by_preference: {"8.5,!=8.5.2": [portable, efficient, batched], "*": [efficient, batched, portable]}
+  booleans: "8.5,!=8.5.2 || >=11"  # from 11, and on RTX, the code generator takes every op anyway
+
 # Each JetPack series lists [first patch release, TensorRT, Python].
 jetpacks:
   "4.3": [[0, "6.0.1", "3.6"]]

@@ -1,0 +1,154 @@
+"""Comparing, clipping and counting, in the two ways that TensorRT's releases need.
+
+A mask over the candidates is always a float that is 0 or 1. A relation between all pairs of them has the class's own
+type, and is read only by counting.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.ir import Array, Tensor
+
+Operand = Tensor | Array | float
+
+NEVER = -1e30  # the key of a pair that takes no part
+_SMALL_RELATION = 256  # up to here a product fuses with the relation's arithmetic; beyond, MatMul moves less memory
+
+
+def column(ops: Builder, values: Tensor) -> Tensor:
+    return ops.reshape(values, *values.dims, 1)
+
+
+def row(ops: Builder, values: Tensor) -> Tensor:
+    return ops.reshape(values, values.dims[0], 1, values.dims[1])
+
+
+def as_rivals(ops: Builder, values: Tensor) -> Tensor:
+    """A copy of [B, M, ...] to lay along a relation's rows, true but for the last candidate, which precedes none.
+
+    TensorRT 8.5's code generator silently reads a tensor as the column where one kernel also needs it as the row.
+    It would see through a plain copy.
+    """
+    length = values.dims[1]
+    return ops.Gather(values, np.arange(length, dtype=np.int32) % max(length - 1, 1), axis=1)
+
+
+@dataclass(frozen=True)
+class Masks(ABC):
+    ops: Builder
+
+    @abstractmethod
+    def above(self, values: Operand, bound: Operand) -> Tensor: ...
+
+    @abstractmethod
+    def at_least(self, values: Tensor, low: Operand) -> Tensor: ...
+
+    @abstractmethod
+    def clip(self, values: Tensor, low: float, high: float) -> Tensor: ...
+
+    @abstractmethod
+    def only_from(self, keys: Tensor, least: Tensor) -> Tensor:
+        """The keys, with those below `least` taken out."""
+
+    @abstractmethod
+    def where_above(self, values: Operand, bound: Operand) -> Tensor: ...
+
+    @abstractmethod
+    def where_equal(self, first: Tensor, second: Tensor) -> Tensor:
+        """For whole numbers."""
+
+    @abstractmethod
+    def where_both(self, first: Tensor, second: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
+        """[B, M]: for each row of the relation [B, M, M], how many of its marked columns are kept."""
+
+    @abstractmethod
+    def count(self, relation: Tensor) -> Tensor:
+        """[B, M]: how many columns each row marks."""
+
+    def where_ahead(self, keep: Tensor, classes: Tensor | None) -> Tensor:
+        """[B, i, j] holds where j is kept and comes before i, and has its class if classes are given."""
+        ops, length = self.ops, keep.dims[1]
+        # Places that depend on the mask keep the whole relation from being stored as a constant.
+        places = ops.Sub(np.arange(length, 2 * length)[None], ops.Mul(as_rivals(ops, keep), float(length)))
+        ahead = self.where_above(np.arange(length)[None, :, None], row(ops, places))
+        if classes is None:
+            return ahead
+        return self.where_both(ahead, self.where_equal(column(ops, classes), row(ops, as_rivals(ops, classes))))
+
+
+class FloatMasks(Masks):
+    """Arithmetic that every release can build, without its code generator."""
+
+    def above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.ops.Ceil(self.clip(self.ops.Sub(values, bound), 0.0, 1.0))
+
+    def at_least(self, values: Tensor, low: Operand) -> Tensor:
+        return self.ops.Max(values, low)
+
+    def clip(self, values: Tensor, low: float, high: float) -> Tensor:
+        return self.ops.Clip(values, low, high)
+
+    def only_from(self, keys: Tensor, least: Tensor) -> Tensor:
+        return self.ops.Add(keys, self.ops.Mul(self.above(least, keys), NEVER))
+
+    def where_above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.above(values, bound)
+
+    def where_equal(self, first: Tensor, second: Tensor) -> Tensor:
+        ops = self.ops
+        return ops.Relu(ops.Sub(1.0, ops.Abs(ops.Sub(first, second))))
+
+    def where_both(self, first: Tensor, second: Tensor) -> Tensor:
+        return self.ops.Mul(first, second)
+
+    def count(self, relation: Tensor) -> Tensor:
+        return self.ops.ReduceSum(relation, axes=[2], keepdims=0)
+
+    def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
+        ops = self.ops
+        if keep.dims[1] > _SMALL_RELATION:
+            return ops.reshape(ops.MatMul(relation, column(ops, keep)), *keep.dims)
+        return self.count(ops.Mul(relation, row(ops, keep)))
+
+
+class BooleanMasks(Masks):
+    """Comparisons hand all the ops around them to TensorRT's code generator, which fuses them into a few kernels.
+
+    On 8.5 it stops at a Clip and cannot build a MatMul among them, so there is neither.
+    """
+
+    def above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.ops.Cast(self.ops.Greater(values, bound), to=np.float32)
+
+    def at_least(self, values: Tensor, low: Operand) -> Tensor:
+        return self.ops.Where(self.ops.Less(values, low), low, values)
+
+    def clip(self, values: Tensor, low: float, high: float) -> Tensor:
+        return self.ops.Min(self.at_least(values, low), high)
+
+    def only_from(self, keys: Tensor, least: Tensor) -> Tensor:
+        return self.ops.Where(self.ops.Less(keys, least), NEVER, keys)
+
+    def where_above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.ops.Greater(values, bound)
+
+    def where_equal(self, first: Tensor, second: Tensor) -> Tensor:
+        return self.ops.Equal(first, second)
+
+    def where_both(self, first: Tensor, second: Tensor) -> Tensor:
+        return self.ops.And(first, second)
+
+    def count(self, relation: Tensor) -> Tensor:
+        return self.ops.ReduceSum(self.ops.Cast(relation, to=np.float32), axes=[2], keepdims=0)
+
+    def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
+        ops = self.ops
+        return ops.ReduceSum(ops.Where(relation, row(ops, keep), 0.0), axes=[2], keepdims=0)
