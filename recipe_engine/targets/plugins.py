@@ -47,7 +47,7 @@ def plugin_findings(
         return
     yield from _attributes(op, contract, attributes, target)
     facts = {name: rule.get("default") for name, rule in contract["attributes"].items()}
-    facts |= {**attributes, "inputs": len(inputs)}
+    facts |= {**attributes, "inputs": len(inputs), "op": op}
     if inputs:
         yield from _layouts(op, contract, inputs, facts)
         yield from _input_types(op, contract, inputs, target)

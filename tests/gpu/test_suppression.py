@@ -43,7 +43,9 @@ def test_each_form_equals_greedy_suppression(form, rules, tmp_path):
         ("portable", 777, 1, {"max_detections": 500}, "1"),
         ("efficient", 12307, 30, LEVEL_CAP, "1:2:4"),
         ("efficient", 600, 7, CLASS_CAP, "1:2:4"),
+        ("efficient", 12307, 30, {"score_threshold": 1e-8}, "3"),
         ("batched", 600, 7, CLASS_CAP, "1:2:4"),
+        ("batched", 3000, 30, {}, "8"),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else str(value),
 )

@@ -1,4 +1,7 @@
-"""`nms=batched`: BatchedNMS_TRT, and BatchedNMSDynamic_TRT for a ranged batch."""
+"""`nms=batched`: BatchedNMS_TRT for one image, and BatchedNMSDynamic_TRT for more.
+
+TensorRT sizes the first one's workspace for one image whatever the batch is, and it then writes past the end.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +12,31 @@ from recipe_engine.steps.nms.candidates import cap_levels
 from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin
 
 PLUGIN = "BatchedNMS_TRT"
-RANGED_PLUGIN = "BatchedNMSDynamic_TRT"
+DYNAMIC_PLUGIN = "BatchedNMSDynamic_TRT"
 
 
 def batched(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     boxes, keys = cap_levels(job, boxes, keys)
     ops, scores, kept = job.ops, job.scores(keys), job.budgets.survivors
-    batch, length, classes = scores.dims
+    batch, length, _ = scores.dims
     if length < kept:  # the plugin needs keepTopK <= topK <= N, and silently returns nothing otherwise
         rows = np.minimum(np.arange(kept), length - 1)
         boxes = ops.Gather(boxes, rows, axis=1)
         scores = ops.Mul(ops.Gather(scores, rows, axis=1), (np.arange(kept) < length)[None, :, None])
-        length = kept
-    plugin = RANGED_PLUGIN if job.is_ranged else PLUGIN
+    boxes = job.finite(boxes)
+    if batch == 1 and not job.is_ranged:
+        results = _suppress(job, PLUGIN, boxes, scores)
+    elif job.target.has_plugin(DYNAMIC_PLUGIN):
+        results = _suppress(job, DYNAMIC_PLUGIN, boxes, scores)
+    else:
+        images = [[ops.part(values, 0, image, image + 1) for values in (boxes, scores)] for image in range(batch)]
+        alone = [_suppress(job, PLUGIN, *image) for image in images]
+        results = [ops.Concat(*parts, axis=0) for parts in zip(*alone, strict=True)]
+    return from_plugin(job, *results)
+
+
+def _suppress(job: Job, plugin: str, boxes: Tensor, scores: Tensor) -> list[Tensor]:
+    ops, (batch, length, classes), kept = job.ops, scores.dims, job.budgets.survivors
     settings = {
         "shareLocation": 1,
         "backgroundLabelId": -1,
@@ -36,7 +51,6 @@ def batched(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
         "caffeSemantics": 0,
     }
     attrs = {name: settings[name] for name in job.target.plugin_attributes(plugin)}
-    count = (np.int32, (batch, 1) if job.is_ranged else (batch,))
+    count = (np.int32, (batch, 1) if plugin == DYNAMIC_PLUGIN else (batch,))
     results = [count, (np.float32, (batch, kept, 4)), (np.float32, (batch, kept)), (np.float32, (batch, kept))]
-    corners = ops.reshape(job.finite(boxes), batch, length, 1, 4)
-    return from_plugin(job, *ops.plugin(plugin, [corners, scores], attrs, results))
+    return ops.plugin(plugin, [ops.reshape(boxes, batch, length, 1, 4), scores], attrs, results)

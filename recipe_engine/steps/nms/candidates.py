@@ -30,22 +30,34 @@ class _Best:
             keys = job.masks.only_from(keys, least)
         return keys
 
+    def as_good_of(self, job: Job, others: Tensor) -> Tensor:
+        """Other keys of the same rows, with those taken out that are below all that is certain here."""
+        count = self.keys.dims[1]
+        last = job.ops.part(self.keys, 1, count - 1, count)
+        return _Best(others, self.places, (*self.certain, last)).certain_keys(job)
+
 
 def best_pairs(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The boxes, keys and float classes of the best pairs, best first."""
-    ops, (batch, length, classes), count = job.ops, keys.dims, job.budgets.candidates
+    ops, (batch, _, classes), count = job.ops, keys.dims, job.budgets.candidates
     if _caps_levels(job, classes) and (job.rules.level_top_k or 0) < count:
         chosen, rows, best = _best_of_levels(job, keys)
         boxes, best = pick(ops, boxes, chosen), _across_levels(job, best, batch, rows.dims[1])
-    elif length > 2 * count and classes > 1:  # the best pairs lie among as many best boxes
-        among = _best_of(ops, ops.ReduceMax(keys, axes=[2], keepdims=0), count)
-        boxes = pick(ops, boxes, among.places)
-        best = _best_of(ops, ops.reshape(pick(ops, keys, among.places), batch, count * classes), count)
-        best = replace(best, certain=among.certain + best.certain)
     else:
-        best = _best_of(ops, ops.reshape(keys, batch, length * classes), count)
+        boxes, keys = best_boxes(job, boxes, keys)
+        best = _best_of(ops, ops.reshape(keys, batch, keys.dims[1] * classes), count)
     box_places, numbers = _divmod(ops, best.places, classes)
     return pick(ops, boxes, box_places), best.certain_keys(job), ops.Cast(numbers, to=np.float32)
+
+
+def best_boxes(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
+    """Far fewer boxes, if there are many: the best pairs lie among as many best boxes."""
+    ops, (batch, length, classes), count = job.ops, keys.dims, job.budgets.candidates
+    if length <= 2 * count or classes == 1 or count > job.target.max_top_k:
+        return boxes, keys
+    best = _best_of(ops, ops.ReduceMax(keys, axes=[2], keepdims=0), count)
+    rows = best.as_good_of(job, ops.reshape(pick(ops, keys, best.places), batch, count * classes))
+    return pick(ops, boxes, best.places), ops.reshape(rows, batch, count, classes)
 
 
 def cap_levels(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
@@ -54,9 +66,7 @@ def cap_levels(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
     if not _caps_levels(job, classes):
         return boxes, keys
     chosen, rows, best = _best_of_levels(job, keys)
-    last = best.keys.dims[1] - 1
-    rows = replace(best, keys=rows, certain=(*best.certain, ops.part(best.keys, 1, last, last + 1))).certain_keys(job)
-    return pick(ops, boxes, chosen), ops.reshape(rows, batch, chosen.dims[1], classes)
+    return pick(ops, boxes, chosen), ops.reshape(best.as_good_of(job, rows), batch, chosen.dims[1], classes)
 
 
 def _caps_levels(job: Job, classes: int) -> bool:

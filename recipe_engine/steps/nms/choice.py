@@ -45,8 +45,8 @@ def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | N
     plugin = efficient.PLUGIN if form == "efficient" else batched.PLUGIN
     if not target.has_plugin(plugin):
         return f"cannot import the plugin {plugin}"
-    if form == "batched" and low < high and not target.has_plugin(batched.RANGED_PLUGIN):
-        return f"has no {batched.RANGED_PLUGIN}: a ranged batch with nms=batched needs 7.2, so give a fixed --batch"
+    if form == "batched" and low < high and not target.has_plugin(batched.DYNAMIC_PLUGIN):
+        return f"has no {batched.DYNAMIC_PLUGIN}: a ranged batch with nms=batched needs 7.2, so give a fixed --batch"
     if class_agnostic and "class_agnostic" not in target.plugin_attributes(plugin):
         return f"has no class-agnostic {plugin}"
     return None

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from recipe_engine.graph.ir import Tensor
-from recipe_engine.steps.nms.candidates import cap_levels
+from recipe_engine.steps.nms.candidates import best_boxes, cap_levels
 from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, prime_from, top
 
 PLUGIN = "EfficientNMS_TRT"
@@ -22,6 +22,7 @@ def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     ops, threshold = job.ops, job.rules.score_threshold
     if threshold >= LOWEST_THRESHOLD:
         return _suppress(job, boxes, keys, _just_above(threshold), job.keys_are_logits)
+    boxes, keys = best_boxes(job, boxes, keys)
     # Move the keys so that the lowest one that matters lands on a threshold that the plugin handles well.
     shift = ops.Sub(_lowest_key(job, keys), _SHIFTED_THRESHOLD)
     found = _suppress(job, boxes, ops.Sub(keys, shift), _SHIFTED_THRESHOLD * 0.99, False)

@@ -69,6 +69,9 @@ contracts:
         blocker: true
         message: with keepTopK above topK the plugin reports no detections, and no error
         fix: raise topK or lower keepTopK
+      - when: ["B > 1", "op == BatchedNMS_TRT"]  # seen on 8.5.3
+        message: its workspace may be sized for one image, and a batch then corrupts GPU memory
+        fix: use BatchedNMSDynamic_TRT, or before 7.2 a node for each image
       - when: ["topK > N"]
         releases: "<8.4"
         blocker: true
