@@ -6,12 +6,14 @@ Whatever the work folder already holds is not built again, so a run can be resum
 from __future__ import annotations
 
 import shutil
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL.Image import Image
 
 import recipe_engine
 from benchmarks.sides import SIDES, write_side
@@ -81,16 +83,25 @@ def time_all(groups: Sequence[list[Case]], photos: Path) -> None:
             engines = list(threads.map(Engine, [case.file(".engine") for case in built]))
         medians = {}
         for case, engine in zip(built, engines, strict=True):
-            with engine:
-                assert engine.info
-                (feed,) = engine.info.inputs
-                times = engine.time({feed.name: np.stack([to_input(photo, feed)] * case.batch)}, RUNS, cuda_graph=True)
-            medians[case.side] = np.median(times[0]) if times else np.nan
+            medians[case.side] = _median(engine, photo, case.batch)
             floor, baseline = medians.get("floor", np.nan), medians.get("baseline", np.nan)
             share = "" if case.side == "floor" else f"{(medians[case.side] - floor) / (baseline - floor):.2f}"
             print(
                 f"| {case.source.stem} | {case.batch} | {case.side} | {medians[case.side]:.3f} | {share} |", flush=True
             )
+
+
+def _median(engine: Engine, photo: Image, batch: int) -> float:
+    """NaN for an engine that fails, which must not cost the others their figures."""
+    assert engine.info
+    (feed,) = engine.info.inputs
+    try:
+        with engine:
+            times = engine.time({feed.name: np.stack([to_input(photo, feed)] * batch)}, RUNS, cuda_graph=True)
+    except recipe_engine.RecipeEngineError as error:
+        print(f"could not time {engine.path.name}: {error.message}", file=sys.stderr)
+        return np.nan
+    return float(np.median(times[0])) if times else np.nan
 
 
 def verify_all(groups: Sequence[list[Case]], photos: Path, jobs: int) -> None:
@@ -105,4 +116,4 @@ def _verify(case: Case, photos: Path) -> None:
         outcome = f"{report}" if report.ok else "FAILED: " + "; ".join(report.failures)
     except recipe_engine.RecipeEngineError as error:
         outcome = f"not compared: {error.message}"
-    print(f"{case.source.stem}, {case.side}: {outcome}", flush=True)
+    print(f"{case.source.stem}, batch {case.batch}, {case.side}: {outcome}", flush=True)

@@ -64,9 +64,9 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
     shared = {tensor: tensor.name for tensor in (heads if suppresses else model.graph.outputs)}
 
     ops = Builder(model, "detect")
-    (low, _, high), masks = conversion.batch, choose_masks(ops, conversion.target)
+    masks, is_batched = choose_masks(ops, conversion.target), max(conversion.batch) > 1
     job = Job(
-        ops, masks, conversion.target, rules, budgets, source.activation == "sigmoid", source.clip_after, low < high
+        ops, masks, conversion.target, rules, budgets, source.activation == "sigmoid", source.clip_after, is_batched
     )
     boxes = job.clipped(source.boxes, source.clip_before) if source.clip_before else source.boxes
     keys = ops.Softmax(source.scores, axis=2) if source.activation == "softmax" else source.scores
@@ -167,7 +167,8 @@ def _as_requested(
                 f"{v:g}" if isinstance(v, float) else v or "unlimited" for v in (getattr(own, name), value)
             )
             conversion.note(f"{name} is {after}, where the source has {before}")
-    rules = replace(own, nms=choose_form(conversion, source.class_agnostic), **changes)
+    rules = replace(own, **changes)
+    rules = replace(rules, nms=choose_form(conversion, rules))
     scale = corners.scale
     if rules.box_units != own.box_units:
         feed = next((feed for feed in conversion.source_feeds if feed.layout), None)

@@ -24,6 +24,10 @@ def is_plugin(op: str) -> bool:
     return op in plugin_releases()
 
 
+def takes_one_image(op: str) -> bool:
+    return bool(table("plugins")["contracts"].get(op, {}).get("one_image"))
+
+
 def check_plugin(
     op: str, *, inputs: int, outputs: int, attributes: Mapping[str, Any], target: Target | None = None
 ) -> list[Finding]:
@@ -47,7 +51,7 @@ def plugin_findings(
         return
     yield from _attributes(op, contract, attributes, target)
     facts = {name: rule.get("default") for name, rule in contract["attributes"].items()}
-    facts |= {**attributes, "inputs": len(inputs), "op": op}
+    facts |= {**attributes, "inputs": len(inputs), "one_image": takes_one_image(op)}
     if inputs:
         yield from _layouts(op, contract, inputs, facts)
         yield from _input_types(op, contract, inputs, target)

@@ -1,4 +1,7 @@
+import itertools
+
 import numpy as np
+import onnx
 import pytest
 
 from recipe_engine.verify.cpu import CpuModel
@@ -8,6 +11,7 @@ from ..support.detectors import OUTPUTS, rows
 from ..support.suppression import RULE_SETS, detector, greedy, scene, scenes_for
 
 FORMS = ["efficient", "batched", "portable"]
+FLOAT_MASKS, BOOLEANS = "8.4", "8.5"
 
 
 def run(model, boxes, keys):
@@ -16,9 +20,9 @@ def run(model, boxes, keys):
 
 @pytest.mark.parametrize("classes", [1, 3])
 @pytest.mark.parametrize("rules", RULE_SETS.values(), ids=RULE_SETS)
-@pytest.mark.parametrize("form", [*FORMS, "none"])
-def test_each_form_equals_greedy_suppression(form, rules, classes, tmp_path):
-    outcome = detector(tmp_path, 48, classes, form, rules)
+@pytest.mark.parametrize(("form", "target"), [*itertools.product(FORMS, [FLOAT_MASKS, BOOLEANS]), ("none", "8.5")])
+def test_each_form_equals_greedy_suppression(form, target, rules, classes, tmp_path):
+    outcome = detector(tmp_path, 48, classes, form, rules, target=target)
     cpu, seen = CpuModel(outcome.model), 0
     for kind, boxes, keys in scenes_for(rules, classes=classes):
         outputs = cpu.run({"corners": boxes[None], "keys": keys[None]})
@@ -41,6 +45,74 @@ def test_images_of_a_batch_do_not_meet(form, tmp_path):
     outputs = cpu.run(dict(zip(("corners", "keys"), map(np.stack, zip(*scenes, strict=True)), strict=True)))
     for image, (boxes, keys) in enumerate(scenes):
         np.testing.assert_allclose(rows(outputs, image), greedy(boxes, keys, rules), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("target", "batch", "plugins"),
+    [
+        ("8.5", 1, ["BatchedNMS_TRT"]),
+        ("8.5", 3, ["BatchedNMSDynamic_TRT"]),
+        ("7.1", 3, ["BatchedNMS_TRT"] * 3),
+    ],
+)
+def test_the_static_plugin_never_gets_more_than_one_image(target, batch, plugins, tmp_path):
+    model = detector(tmp_path, 48, 3, "batched", {}, target=target, batch=batch).model
+    assert [node.op_type for node in model.graph.node if node.domain] == plugins
+    boxes, keys = map(np.stack, zip(*(scene("scattered", seed, 48, 3) for seed in range(batch)), strict=True))
+    outputs = CpuModel(model).run({"corners": boxes, "keys": keys})
+    for image in range(batch):
+        np.testing.assert_allclose(rows(outputs, image), greedy(boxes[image], keys[image], {}), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("target", "batch", "most", "form"),
+    [
+        ("8.5", 8, 100, "portable"),
+        ("8.5.3", 1, 300, "portable"),
+        ("8.5", 8, 300, "efficient"),
+        ("8.5", "1:2:16", 100, "efficient"),
+        ("8.5", 1, 4000, "efficient"),
+        ("jetpack-5.1", 1, 100, "efficient"),
+        ("8.6", 1, 100, "efficient"),
+    ],
+)
+def test_auto_takes_portable_where_it_was_measured_to_lead(target, batch, most, form, tmp_path):
+    outcome = detector(tmp_path, 48, 3, "auto", {"max_detections": most}, target=target, batch=batch)
+    assert outcome.info.detection.nms == form
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+@pytest.mark.parametrize("form", FORMS)
+def test_no_tensor_is_both_the_row_and_the_column_of_a_relation(form, batch, tmp_path):
+    """TensorRT 8.5 miscompiles that. A Gather in between keeps them apart, unless it is a plain copy."""
+    rules = RULE_SETS["clip after, drop, class cap"]
+    graph = onnx.shape_inference.infer_shapes(detector(tmp_path, 48, 3, form, rules, batch=batch).model).graph
+    producers = {name: node for node in graph.node for name in node.output}
+    constants = {tensor.name: onnx.numpy_helper.to_array(tensor).ravel() for tensor in graph.initializer}
+
+    def fused_with(name):
+        node = producers.get(name)
+        if node is None:
+            return set() if name in constants else {name}
+        indices = constants.get(node.input[1]) if node.op_type == "Gather" else None
+        is_copy = indices is not None and np.array_equal(indices, np.arange(len(indices)))
+        is_boundary = node.domain or node.op_type in ("TopK", "ReduceSum") or (node.op_type == "Gather" and not is_copy)
+        return {name} if is_boundary else {name}.union(*map(fused_with, node.input))
+
+    comparisons = [node for node in graph.node if node.op_type == "Equal"]
+    assert len(comparisons) == 1 + (form == "portable")
+    assert not any(fused_with(node.input[0]) & fused_with(node.input[1]) for node in comparisons)
+
+
+def test_an_overlap_of_exactly_the_threshold_does_not_suppress(tmp_path):
+    """Each box has a twin of half its width, on a grid that floats hold exactly."""
+    widths, heights = np.random.default_rng(0).integers(1, 500, (2, 100))
+    tops = np.cumsum(heights)
+    boxes = np.float32(
+        [[0, top - h, w * k, top] for w, h, top in zip(widths, heights, tops, strict=True) for k in (1, 2)]
+    )
+    model = detector(tmp_path, 200, 1, "portable", {"max_detections": 200}).model
+    assert len(rows(run(model, boxes, np.linspace(0.3, 0.9, 200, dtype=np.float32)[:, None]))) == 200
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -84,15 +156,29 @@ def test_long_rows_give_exactly_their_best_pairs(length, classes, batch, tmp_pat
         np.testing.assert_array_equal(found[:, 1], own[found[:, 2].astype(int), found[:, 0].astype(int)])
 
 
+@pytest.mark.parametrize("target", [FLOAT_MASKS, BOOLEANS])
+@pytest.mark.parametrize(("form", "classes"), [("portable", 1), ("portable", 2), ("efficient", 2)])
+def test_an_unlucky_deal_costs_only_the_lowest_detections(form, classes, target, tmp_path):
+    """5003 boxes go to 11 hands, and here one hand holds all the best."""
+    boxes = np.float32([[row, 0, row + 1, 1] for row in range(5003)])
+    keys = scene("faint", 0, 5003, classes)[1] + 0.3
+    keys[: 11 * 40 : 11, 0] = np.linspace(0.9, 0.5, 40)
+    rules = {"max_detections": 40, "score_threshold": 1e-8}
+    found = rows(run(detector(tmp_path, 5003, classes, form, rules, target=target, candidates=40).model, boxes, keys))
+    assert 10 < len(found) < 40
+    np.testing.assert_allclose(found[:, 1], np.linspace(0.9, 0.5, 40)[: len(found)], atol=1e-6)
+
+
 @pytest.mark.parametrize("batch", [None, 2, "1:1:2"])
-def test_long_levels_keep_exactly_their_best_pairs(batch, tmp_path):
-    rules = {"level_sizes": [4201, 30, 2], "level_top_k": 9, "max_detections": 30}
-    boxes = np.float32([[row, 0, row + 1, 1] for row in range(4233)])
-    keys = np.stack([scene("faint", seed, 4233, 3)[1] + 0.3 for seed in range(2 if batch else 1)])
-    model = detector(tmp_path, 4233, 3, "efficient", rules, batch=batch).model
+@pytest.mark.parametrize("form", ["efficient", "portable"])
+def test_long_levels_keep_exactly_their_best_pairs(form, batch, tmp_path):
+    rules = {"level_sizes": [4401, 30, 2], "level_top_k": 9, "max_detections": 30}
+    boxes = np.float32([[row, 0, row + 1, 1] for row in range(4433)])
+    keys = np.stack([scene("faint", seed, 4433, 3)[1] + 0.3 for seed in range(2 if batch else 1)])
+    model = detector(tmp_path, 4433, 3, form, rules, batch=batch).model
     outputs = CpuModel(model).run({"corners": np.stack([boxes] * len(keys)), "keys": keys})
     for image, own in enumerate(keys):
-        expected = np.concatenate([np.sort(level.ravel())[-9:] for level in np.split(own, [4201, 4231])])
+        expected = np.concatenate([np.sort(level.ravel())[-9:] for level in np.split(own, [4401, 4431])])
         np.testing.assert_array_equal(rows(outputs, image)[:, 1], np.sort(expected)[::-1])
 
 

@@ -13,9 +13,9 @@ def efficient(boxes=(1, 50, 4), scores=SCORES, **changes):
     return plugin("EfficientNMS_TRT", [boxes, scores], 4, attributes)
 
 
-def batched(boxes=(1, 50, 1, 4), op="BatchedNMS_TRT", **changes):
+def batched(boxes=(1, 50, 1, 4), op="BatchedNMS_TRT", scores=SCORES, **changes):
     attributes = {key: value for key, value in (BATCHED | changes).items() if value is not None}
-    return plugin(op, [boxes, SCORES], 4, attributes)
+    return plugin(op, [boxes, scores], 4, attributes)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,7 @@ def batched(boxes=(1, 50, 1, 4), op="BatchedNMS_TRT", **changes):
         (batched(), "7.1"),
         (batched(boxes=[1, 50, 3, 4], shareLocation=0), "10.3"),
         (batched(topK=100), "8.4"),
+        (batched([2, 50, 1, 4], "BatchedNMSDynamic_TRT", [2, 50, 3]), "8.5"),
     ],
 )
 def test_a_node_within_its_contract_has_no_findings(model, target):
@@ -55,6 +56,7 @@ def test_a_node_within_its_contract_has_no_findings(model, target):
         (batched(clipBoxes=None), "7.1", "needs the attribute clipBoxes", "7.2"),
         (efficient(class_agnostic=1), "8.5", "ignores class_agnostic in this release", "8.6"),
         (efficient(plugin_version=1), "8.5", "plugin_version must be STRING", None),
+        (batched([2, 50, 1, 4], scores=[2, 50, 3]), "8.5", "workspace of one image", "8.6"),
         (batched(topK=4097), "8.5", "at most 4096", None),
         (batched(keepTopK=30), "8.5", "reports no detections", None),
         (batched(topK=100), "8.2", "reads past each row", "8.4"),

@@ -13,6 +13,7 @@ from recipe_engine.graph.ir import Node, Tensor
 from recipe_engine.graph.operands import Operands, attribute_defaults
 from recipe_engine.graph.resize import full_rank_operands
 from recipe_engine.steps.batching.lifter import Lifter, Rule, Unliftable
+from recipe_engine.targets.plugins import takes_one_image
 
 _ELEMENTWISE = """
     Abs Acos Acosh Add And Asin Asinh Atan Atanh Cast Ceil Celu Cos Cosh Div Elu Equal Erf Exp Floor Gelu Greater
@@ -113,6 +114,8 @@ def _row_by_row(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
 
 
 def _plugin(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    if takes_one_image(node.op):
+        raise Unliftable(f"{node} has workspace for only one image")
     if not _leads_with_one([*node.inputs, *node.outputs]):
         raise Unliftable(f"{node} does not start with the batch")
     return lifter.clone(node, [lifter.rows(tensor) for tensor in node.inputs], lambda tensor: tensor.dims[1:])

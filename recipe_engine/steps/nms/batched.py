@@ -24,15 +24,11 @@ def batched(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
         boxes = ops.Gather(boxes, rows, axis=1)
         scores = ops.Mul(ops.Gather(scores, rows, axis=1), (np.arange(kept) < length)[None, :, None])
     boxes = job.finite(boxes)
-    if batch == 1 and not job.is_ranged:
-        results = _suppress(job, PLUGIN, boxes, scores)
-    elif job.target.has_plugin(DYNAMIC_PLUGIN):
-        results = _suppress(job, DYNAMIC_PLUGIN, boxes, scores)
-    else:
-        images = [[ops.part(values, 0, image, image + 1) for values in (boxes, scores)] for image in range(batch)]
-        alone = [_suppress(job, PLUGIN, *image) for image in images]
-        results = [ops.Concat(*parts, axis=0) for parts in zip(*alone, strict=True)]
-    return from_plugin(job, *results)
+    if job.is_batched and job.target.has_plugin(DYNAMIC_PLUGIN):
+        return from_plugin(job, *_suppress(job, DYNAMIC_PLUGIN, boxes, scores))
+    images = [[ops.part(values, 0, image, image + 1) for values in (boxes, scores)] for image in range(batch)]
+    results = zip(*(_suppress(job, PLUGIN, *image) for image in images), strict=True)
+    return from_plugin(job, *(ops.Concat(*parts, axis=0) if batch > 1 else parts[0] for parts in results))
 
 
 def _suppress(job: Job, plugin: str, boxes: Tensor, scores: Tensor) -> list[Tensor]:

@@ -12,6 +12,7 @@ from recipe_engine.steps.nms.tail import Budgets
 from recipe_engine.targets.releases import Target
 from recipe_engine.targets.tables import table
 
+_BY_PREFERENCE = ("efficient", "batched", "portable")
 _PORTABLE_FROM = ">=7.1"  # the first release that casts between floats and integers
 _SURVIVORS_UNDER_A_CLASS_CAP = 1000
 _FEWEST_SPARES = 25  # for boxes that turn out empty; a plugin's time grows with each box that it returns
@@ -21,10 +22,11 @@ _CANDIDATES_FOR_EACH = 7  # of max_detections, since an object draws several
 _LONGEST_LIST = 3840
 
 
-def choose_form(conversion: Conversion, class_agnostic: bool) -> str:
-    wanted = conversion.parameters["nms"]
-    by_preference: list[str] = conversion.target.pick(table("releases")["suppression"]["by_preference"])
-    lacks = {form: _why_not(conversion, form, class_agnostic) for form in by_preference}
+def choose_form(conversion: Conversion, rules: Detection) -> str:
+    wanted, class_agnostic = conversion.parameters["nms"], rules.class_agnostic
+    if wanted == "auto" and _is_portable_fastest(conversion, rules):
+        return "portable"
+    lacks = {form: _why_not(conversion, form, class_agnostic) for form in _BY_PREFERENCE}
     possible = [form for form, reason in lacks.items() if reason is None]
     if wanted == "none" or wanted in possible:
         return str(wanted)
@@ -36,6 +38,17 @@ def choose_form(conversion: Conversion, class_agnostic: bool) -> str:
     raise ConversionError(
         f"{conversion.target.label} {reason}", help=f"--set {others}; with none, you suppress on the host"
     )
+
+
+def _is_portable_fastest(conversion: Conversion, rules: Detection) -> bool:
+    """Its time grows with the batch and the square of the candidates, and a plugin's hardly does."""
+    limit: int = conversion.target.pick(table("releases")["suppression"]["portable_leads_up_to"])
+    return max(conversion.batch) * _candidates(conversion, rules) ** 2 <= limit
+
+
+def _candidates(conversion: Conversion, rules: Detection) -> int:
+    usual = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * rules.max_detections), conversion.target.max_top_k)
+    return int(conversion.parameters["candidates"] or usual)
 
 
 def _why_not(conversion: Conversion, form: str, class_agnostic: bool) -> str | None:
@@ -65,9 +78,8 @@ def choose_budgets(conversion: Conversion, rules: Detection, visible: float) -> 
         survivors = min(survivors, rules.max_per_class)
     elif rules.max_per_class and rules.max_per_class < total:
         survivors = max(survivors, _SURVIVORS_UNDER_A_CLASS_CAP)  # one class may crowd out the others
-    candidates = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * total), conversion.target.max_top_k)
     budgets = Budgets(
-        parameters["candidates"] or candidates,
+        _candidates(conversion, rules),
         parameters["rounds"],
         parameters["survivors"] or min(survivors, _LONGEST_LIST),
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
-from recipe_engine.steps.nms.masks import column
+from recipe_engine.steps.nms.masks import as_rivals, column, places_of, row
 from recipe_engine.steps.nms.tail import Job, Ranked, pick, sides, top
 
 
@@ -58,10 +58,12 @@ def finish(job: Job, found: Ranked, corners: Corners) -> list[Tensor]:
 
 
 def _cap_classes(job: Job, found: Ranked, most: int) -> Ranked:
-    masks = job.masks
-    ahead = masks.where_ahead(found.keep, found.classes if job.tells_classes_apart else None)
+    ops, masks = job.ops, job.masks
+    classes = column(ops, found.classes), row(ops, as_rivals(ops, found.classes))
+    places = row(ops, places_of(ops, as_rivals(ops, found.keep)))
+    ahead = masks.where_ahead(places, classes if job.tells_classes_apart else None)
     room = masks.above(float(most), masks.count(ahead))
-    return replace(found, keep=job.ops.Mul(found.keep, room), has_gaps=True)
+    return replace(found, keep=ops.Mul(found.keep, room), has_gaps=True)
 
 
 def _first(job: Job, found: Ranked, count: int) -> Ranked:

@@ -29,13 +29,19 @@ def row(ops: Builder, values: Tensor) -> Tensor:
 
 
 def as_rivals(ops: Builder, values: Tensor) -> Tensor:
-    """A copy of [B, M, ...] to lay along a relation's rows, true but for the last candidate, which precedes none.
+    """A copy of [..., M] to lay along a relation's rows: true but for the last candidate, which is ahead of none.
 
-    TensorRT 8.5's code generator silently reads a tensor as the column where one kernel also needs it as the row.
+    TensorRT 8.5's code generator may silently read a tensor as the column where a kernel also needs it as the row.
     It would see through a plain copy.
     """
-    length = values.dims[1]
-    return ops.Gather(values, np.arange(length, dtype=np.int32) % max(length - 1, 1), axis=1)
+    length = values.dims[-1]
+    return ops.Gather(values, np.arange(length, dtype=np.int32) % max(length - 1, 1), axis=len(values.dims) - 1)
+
+
+def places_of(ops: Builder, keep: Tensor) -> Tensor:
+    """Each kept candidate's place, and for the others one behind all. Constant ones would fold into a whole matrix."""
+    length = keep.dims[1]
+    return ops.Sub(np.arange(length, 2 * length)[None], ops.Mul(keep, float(length)))
 
 
 @dataclass(frozen=True)
@@ -73,15 +79,10 @@ class Masks(ABC):
     def count(self, relation: Tensor) -> Tensor:
         """[B, M]: how many columns each row marks."""
 
-    def where_ahead(self, keep: Tensor, classes: Tensor | None) -> Tensor:
-        """[B, i, j] holds where j is kept and comes before i, and has its class if classes are given."""
-        ops, length = self.ops, keep.dims[1]
-        # Places that depend on the mask keep the whole relation from being stored as a constant.
-        places = ops.Sub(np.arange(length, 2 * length)[None], ops.Mul(as_rivals(ops, keep), float(length)))
-        ahead = self.where_above(np.arange(length)[None, :, None], row(ops, places))
-        if classes is None:
-            return ahead
-        return self.where_both(ahead, self.where_equal(column(ops, classes), row(ops, as_rivals(ops, classes))))
+    def where_ahead(self, places: Tensor, classes: tuple[Tensor, Tensor] | None) -> Tensor:
+        """[B, i, j] holds where j's place, from a row, is before i; and where a column and a row of classes agree."""
+        ahead = self.where_above(np.arange(places.dims[2])[None, :, None], places)
+        return self.where_both(ahead, self.where_equal(*classes)) if classes else ahead
 
 
 class FloatMasks(Masks):

@@ -6,42 +6,63 @@ more link of every chain of overlaps, so enough rounds give exactly the greedy r
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.steps.nms.candidates import best_pairs
-from recipe_engine.steps.nms.masks import as_rivals, column, row
+from recipe_engine.steps.nms.masks import as_rivals, places_of, row
 from recipe_engine.steps.nms.tail import Job, Ranked, sides
+
+_PAST_ROUNDING = 1 + 2**-22  # an overlap of exactly the threshold must not suppress
+
+
+class _Facts(NamedTuple):
+    """What is compared of each candidate."""
+
+    low_a: Tensor
+    low_b: Tensor
+    high_a: Tensor
+    high_b: Tensor
+    allowance: Tensor  # two boxes' IoU is over the threshold where they share more than both allowances
+    number: Tensor
+    place: Tensor
 
 
 def portable(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
-    ops, masks, rules = job.ops, job.masks, job.rules
+    ops, masks = job.ops, job.masks
     boxes, best, classes = best_pairs(job, boxes, keys)
     boxes, scores = job.finite(boxes), job.scores(best)
-    valid = masks.above(scores, rules.score_threshold)
+    valid = masks.above(scores, job.rules.score_threshold)
 
-    ahead = masks.where_ahead(valid, classes if job.tells_classes_apart else None)
-    beaten_by = masks.where_both(ahead, masks.where_above(_overlaps(ops, boxes), rules.iou_threshold))
+    own, other = _face_to_face(ops, _Facts(*_extents(job, boxes), classes, places_of(ops, valid)))
+    shared = ops.Mul(
+        ops.Max(ops.Sub(ops.Min(own.high_a, other.high_a), ops.Max(own.low_a, other.low_a)), 0.0),
+        ops.Max(ops.Sub(ops.Min(own.high_b, other.high_b), ops.Max(own.low_b, other.low_b)), 0.0),
+    )
+    beaten_by = masks.where_both(
+        masks.where_ahead(other.place, (own.number, other.number) if job.tells_classes_apart else None),
+        masks.where_above(shared, ops.Add(own.allowance, other.allowance)),
+    )
     keep = valid
     for _ in range(min(job.budgets.rounds, best.dims[1] - 1)):
         keep = ops.Max(ops.Sub(1.0, masks.count_kept(beaten_by, keep)), 0.0)
     return Ranked(boxes, scores, classes, ops.Mul(keep, valid), has_gaps=True)
 
 
-def _overlaps(ops: Builder, boxes: Tensor) -> Tensor:
-    """The IoU of all pairs."""
-    own = [column(ops, values) for values in _extents(ops, boxes)]
-    other = [row(ops, values) for values in _extents(ops, as_rivals(ops, boxes))]
-    shared = [
-        ops.Max(ops.Sub(ops.Min(own[axis + 2], other[axis + 2]), ops.Max(own[axis], other[axis])), 0.0)
-        for axis in (0, 1)
-    ]
-    intersection = ops.Mul(*shared)
-    union = ops.Sub(ops.Add(own[4], other[4]), intersection)
-    return ops.Div(intersection, ops.Max(union, 1e-30))
+def _extents(job: Job, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """The sides and the allowance, whichever way round a box has its corners."""
+    ops, threshold = job.ops, job.rules.iou_threshold
+    first_a, first_b, second_a, second_b = sides(ops, boxes)
+    low_a, low_b = ops.Min(first_a, second_a), ops.Min(first_b, second_b)
+    high_a, high_b = ops.Max(first_a, second_a), ops.Max(first_b, second_b)
+    area = ops.Mul(ops.Sub(high_a, low_a), ops.Sub(high_b, low_b))
+    return low_a, low_b, high_a, high_b, ops.Mul(area, threshold / (1 + threshold) * _PAST_ROUNDING)
 
 
-def _extents(ops: Builder, boxes: Tensor) -> list[Tensor]:
-    """The two low sides, the two high ones and the area, whichever way round a box has its corners."""
-    corners = sides(ops, boxes)
-    lows, highs = ([extreme(corners[axis], corners[axis + 2]) for axis in (0, 1)] for extreme in (ops.Min, ops.Max))
-    return [*lows, *highs, ops.Mul(*map(ops.Sub, highs, lows))]
+def _face_to_face(ops: Builder, facts: _Facts) -> tuple[_Facts, _Facts]:
+    """As columns and as rows. Read from one table, all pairs take TensorRT 8.5 a fraction of the time."""
+    table = ops.Concat(*(row(ops, values) for values in facts), axis=1)
+    rivals, (batch, count, length) = as_rivals(ops, table), table.dims
+    columns = (ops.reshape(ops.part(table, 1, index, index + 1), batch, length, 1) for index in range(count))
+    return _Facts(*columns), _Facts(*(ops.part(rivals, 1, index, index + 1) for index in range(count)))

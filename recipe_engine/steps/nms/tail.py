@@ -33,7 +33,7 @@ class Job:
     budgets: Budgets
     keys_are_logits: bool  # else the keys that order the pairs are the scores themselves
     clip_after: list[float] | None  # in the coordinates that suppression sees
-    is_ranged: bool
+    is_batched: bool  # now, or once `set_batch` has widened the graph
 
     @property
     def tells_classes_apart(self) -> bool:

@@ -14,6 +14,7 @@ all_attributes_required: "7.1"
 #   sizes       letters that an attribute must equal
 #   types       input types, by release
 #   static_shapes  the plugin to use instead where shapes are not fixed
+#   one_image   a batch needs a node for each image
 #   traps       a `when` over attributes and letters, in conditions.py's notation
 contracts:
   EfficientNMS_TRT:
@@ -52,6 +53,7 @@ contracts:
     types: {"<8": [float32], "*": [float32, float16]}
     sizes: {C: numClasses}
     static_shapes: BatchedNMSDynamic_TRT
+    one_image: true
     attributes:
       shareLocation: {type: int, required: ">=8.5", default: 1}
       backgroundLabelId: {type: int, required: ">=8.5"}
@@ -69,9 +71,13 @@ contracts:
         blocker: true
         message: with keepTopK above topK the plugin reports no detections, and no error
         fix: raise topK or lower keepTopK
-      - when: ["B > 1", "op == BatchedNMS_TRT"]  # seen on 8.5.3
-        message: its workspace may be sized for one image, and a batch then corrupts GPU memory
+      - &one_image
+        when: ["B > 1", "one_image == yes"]
+        releases: "8.5"
+        blocker: true
+        message: TensorRT 8.5 gives it the workspace of one image, and a batch then corrupts GPU memory
         fix: use BatchedNMSDynamic_TRT, or before 7.2 a node for each image
+      - {<<: *one_image, releases: "!=8.5", blocker: false}  # no other release was run
       - when: ["topK > N"]
         releases: "<8.4"
         blocker: true
@@ -88,6 +94,7 @@ contracts:
     <<: *batched
     releases: ">=7.2,<11"
     static_shapes: null
+    one_image: false
 
   NMS_TRT: &nms
     releases: "<11"

@@ -58,7 +58,7 @@ properties:
 
 # How `detect` is written. These follow docs/performance.md where it has measurements; 8.5.2 is the Jetsons' 8.5.
 suppression:
-  by_preference: {"8.5,!=8.5.2": [portable, efficient, batched], "*": [efficient, batched, portable]}
+  portable_leads_up_to: {"8.5,!=8.5.2": 8000000, "*": 0}  # pairs of candidates in a whole batch
   booleans: "8.5,!=8.5.2 || >=11"  # from 11, and on RTX, the code generator takes every op anyway
 
 # Each JetPack series lists [first patch release, TensorRT, Python].
