@@ -16,32 +16,44 @@ parameters:
 steps:
   - let:
       is_plain: params.instance_norm == "plain" or (params.instance_norm == "auto" and target_is("<8"))
+      blocks_are_plain: is_plain or (params.instance_norm == "auto" and target_is("8.5,!=8.5.2"))
 
   # Half instance norm, half batch norm: one pass over all channels saves the Split and the Concat.
-  # From 8.5 a Where also hands the block to TensorRT's code generator, which fuses it.
   - id: half_and_half
-    when: is_plain or (params.instance_norm == "auto" and target_is("8.5,!=8.5.2"))
-    match: |
+    when: blocks_are_plain and target_is("<8.5")
+    match: &block |
       first, second = Split(x, axis=1)
       y = Concat(
         InstanceNormalization(first, gamma, beta, epsilon=eps),
         BatchNormalization(second, scale, bias, mean, variance, epsilon=batch_eps), axis=1)
-    where: rank(x) == 4 and all([is_constant(weights) for weights in [gamma, beta, scale, bias, mean, variance]])
-    let:
+    where: &fixed rank(x) == 4 and all([is_constant(weights) for weights in [gamma, beta, scale, bias, mean, variance]])
+    let: &by_channel
       channels: [1, -1, 1, 1]
       zeros: full([size(gamma)], 0.0)
       own: reshape(concat([zeros + 1, 0 * value(mean)]), channels)
       means: reshape(concat([zeros, mean]), channels)
       variances: reshape(concat([zeros + eps, variance + batch_eps]), channels)
-      fuses: target_is(">=8.5")
+      scales: reshape(concat([gamma, scale]), channels)
+      shifts: reshape(concat([beta, bias]), channels)
     expect: any
     keep_fp32: true
     rewrite: |
-      average = ReduceMean(x, axes=[2, 3])
-      centred = Sub(x, Where(own > 0, average, means) if fuses else Add(Mul(average, own), means))
-      squares = ReduceMean(Mul(centred, centred), axes=[2, 3])
-      spread = Where(own > 0, Add(squares, eps), variances) if fuses else Add(Mul(squares, own), variances)
-      y = Add(Mul(centred, Div(reshape(concat([gamma, scale]), channels), Sqrt(spread))), reshape(concat([beta, bias]), channels))
+      centred = Sub(x, Add(Mul(GlobalAveragePool(x), own), means))
+      spread = Add(Mul(GlobalAveragePool(Mul(centred, centred)), own), variances)
+      y = Add(Mul(centred, Div(scales, Sqrt(spread))), shifts)
+
+  # A Where hands the whole block to TensorRT's code generator, which fuses it.
+  - id: fused_half_and_half
+    when: blocks_are_plain and target_is(">=8.5")
+    match: *block
+    where: *fixed
+    let: *by_channel
+    expect: any
+    keep_fp32: true
+    rewrite: |
+      centred = Sub(x, Where(own > 0, ReduceMean(x, axes=[2, 3]), means))
+      spread = Where(own > 0, Add(ReduceMean(Mul(centred, centred), axes=[2, 3]), eps), variances)
+      y = Add(Mul(centred, Div(scales, Sqrt(spread))), shifts)
 
   - id: instance_norm
     when: is_plain
@@ -75,8 +87,9 @@ tests:
     expect:
       ops: {InstanceNormalization: 1}
   - name: half instance norm and half batch norm, on request
+    target: "<8.5"
     set: {instance_norm: plain}
-    model: |
+    model: &halves |
       <ir_version: 7, opset_import: ["" : 11]>
       g (float[1, 4, 5, 4] x) => (float[1, 4, 5, 4] y)
       <float[2] a = {1.5, 0.5}, float[2] b = {0.25, -1}, float[2] c = {0.75, 2}, float[2] d = {0.5, 3}> {
@@ -87,4 +100,11 @@ tests:
       }
     expect:
       matches: {half_and_half: 1, instance_norm: 0}
-      ops: {Split: 0, Concat: 0}
+      ops: {Split: 0, Concat: 0, Where: 0}
+  - name: the same from 8.5, in ops that TensorRT fuses
+    target: ">=8.5"
+    set: {instance_norm: plain}
+    model: *halves
+    expect:
+      matches: {fused_half_and_half: 1, instance_norm: 0}
+      ops: {Split: 0, Concat: 0, Where: 2}

@@ -122,7 +122,7 @@ def test_fp16_is_in_the_graph_only_where_the_target_needs_it(convert):
     model, found = types(convert(RETINANET, target="rtx", precision="fp16", verify=True))
     assert found == {"Conv": {onnx.TensorProto.FLOAT16}, "Exp": {onnx.TensorProto.FLOAT}}
     assert model.graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.FLOAT
-    flagged = convert(RETINANET, target="8.5", precision="fp16")
+    flagged = convert(RETINANET, target="8.4", precision="fp16")
     model, found = types(flagged)
     assert found["Conv"] == {onnx.TensorProto.FLOAT}
     kept = {node.op_type for node in model.graph.node if node.name in flagged.info.fp32_nodes}

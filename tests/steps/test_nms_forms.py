@@ -105,13 +105,15 @@ def test_no_tensor_is_both_the_row_and_the_column_of_a_relation(form, batch, tmp
 
 
 def test_an_overlap_of_exactly_the_threshold_does_not_suppress(tmp_path):
-    """Each box has a twin of half its width, on a grid that floats hold exactly."""
+    """Each box has a twin of 13/20 its width, on a grid that floats hold exactly."""
     widths, heights = np.random.default_rng(0).integers(1, 500, (2, 100))
     tops = np.cumsum(heights)
     boxes = np.float32(
-        [[0, top - h, w * k, top] for w, h, top in zip(widths, heights, tops, strict=True) for k in (1, 2)]
+        [[0, top - h, w * k, top] for w, h, top in zip(widths, heights, tops, strict=True) for k in (13, 20)]
     )
-    model = detector(tmp_path, 200, 1, "portable", {"max_detections": 200}).model
+    model = detector(
+        tmp_path, 200, 1, "portable", {"max_detections": 200, "iou_threshold": float(np.float32(0.65))}
+    ).model
     assert len(rows(run(model, boxes, np.linspace(0.3, 0.9, 200, dtype=np.float32)[:, None]))) == 200
 
 
