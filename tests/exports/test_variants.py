@@ -53,7 +53,9 @@ DETECTORS = {
 EMBEDDERS = ["reid_ibn_b_torch1", "reid_osnet_ibn_torch1", "reid_osnet_ain_torch2", "reid_max_pooled_torch2"]
 
 
-@pytest.mark.parametrize("target", ["8.5", *(pytest.param(name, marks=pytest.mark.slow) for name in ("7.1", "rtx"))])
+@pytest.mark.parametrize(
+    "target", ["8.5.2", *(pytest.param(name, marks=pytest.mark.slow) for name in ("7.1", "8.5", "rtx"))]
+)
 @pytest.mark.parametrize("name", DETECTORS)
 def test_a_detector_is_recognised_read_and_unchanged(name, target, export, convert, tmp_path):
     scrambled = tmp_path / f"{name}.onnx"

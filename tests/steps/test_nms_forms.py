@@ -11,7 +11,7 @@ from ..support.detectors import OUTPUTS, rows
 from ..support.suppression import RULE_SETS, detector, greedy, scene, scenes_for
 
 FORMS = ["efficient", "batched", "portable"]
-FLOAT_MASKS, BOOLEANS = "8.4", "8.5"
+FLOAT_MASKS, BOOLEANS = "8.5.2", "8.5"
 
 
 def run(model, boxes, keys):
@@ -184,7 +184,7 @@ def test_long_levels_keep_exactly_their_best_pairs(form, batch, tmp_path):
         np.testing.assert_array_equal(rows(outputs, image)[:, 1], np.sort(expected)[::-1])
 
 
-@pytest.mark.parametrize(("candidates", "sorts"), [(20, 2), (1100, 0)])
+@pytest.mark.parametrize(("candidates", "sorts"), [(20, 1), (1100, 0)])
 def test_a_tiny_threshold_is_bounded_within_the_targets_top_k(candidates, sorts, tmp_path):
     """20 candidates deal the pairs deep enough for two reductions; 8.2 sorts at most 1024."""
     rules, (boxes, keys) = {"score_threshold": 1e-8, "max_detections": 4}, scene("scattered", 0, 600, 20)

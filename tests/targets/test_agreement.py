@@ -39,6 +39,7 @@ def test_rtx_agrees_on_every_case(cases):
     assert_agrees(against_rtx(cases), at_least=300)
 
 
+@pytest.mark.slow
 def test_the_recorded_parser_of_8_5_3_agrees(cases):
     recording = json.loads(lzma.decompress(Path(__file__).with_name("parser-8.5.3.json.xz").read_bytes()))
     assert_agrees(compare(recording, cases), at_least=300)

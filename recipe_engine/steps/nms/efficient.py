@@ -15,6 +15,7 @@ PLUGIN = "EfficientNMS_TRT"
 LOWEST_THRESHOLD = 0.0071  # below 0.007, the plugin sorts every pair and can return rejected ones
 _SHIFTED_THRESHOLD = 2.0**-6
 _DEEP = 128
+_NARROWS_FROM = ">=8.5"  # arithmetic on indices calls in the code generator, which is untried on older Jetsons
 
 
 def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
@@ -22,7 +23,8 @@ def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     ops, threshold = job.ops, job.rules.score_threshold
     if threshold >= LOWEST_THRESHOLD:
         return _suppress(job, boxes, keys, _just_above(threshold), job.keys_are_logits)
-    boxes, keys = best_boxes(job, boxes, keys)
+    if job.target.satisfies(_NARROWS_FROM):
+        boxes, keys = best_boxes(job, boxes, keys)
     # Move the keys so that the lowest one that matters lands on a threshold that the plugin handles well.
     shift = ops.Sub(_lowest_key(job, keys), _SHIFTED_THRESHOLD)
     found = _suppress(job, boxes, ops.Sub(keys, shift), _SHIFTED_THRESHOLD * 0.99, False)
