@@ -50,7 +50,26 @@ def test_each_form_equals_greedy_suppression(form, rules, tmp_path):
     ids=lambda value: "-".join(value) if isinstance(value, dict) else str(value),
 )
 def test_large_scenes_give_what_the_cpu_gives(form, length, classes, rules, batch, tmp_path):
-    model = detector(tmp_path, length, classes, form, rules, target=TARGET.name, batch=batch).model
+    assert_equals_the_cpu(TARGET.name, form, length, classes, rules, batch, tmp_path)
+
+
+@pytest.mark.skipif(not TARGET.satisfies("8.5"), reason="stands in for older releases, whose plugins 8.5 still has")
+@pytest.mark.parametrize(
+    ("target", "form", "length", "classes", "rules", "batch"),
+    [
+        ("jetpack-5.1", "portable", 12307, 5, CLASS_CAP, "1"),
+        ("jetpack-5.1", "efficient", 12307, 30, {"score_threshold": 1e-8}, "1"),
+        ("jetpack-4.6", "efficient", 12307, 30, LEVEL_CAP, "1"),
+        ("jetpack-4.4", "batched", 600, 7, CLASS_CAP, "2"),
+    ],
+    ids=lambda value: "-".join(value) if isinstance(value, dict) else str(value),
+)
+def test_the_graphs_for_jetsons_give_what_the_cpu_gives(target, form, length, classes, rules, batch, tmp_path):
+    assert_equals_the_cpu(target, form, length, classes, rules, batch, tmp_path)
+
+
+def assert_equals_the_cpu(target, form, length, classes, rules, batch, tmp_path):
+    model = detector(tmp_path, length, classes, form, rules, target=target, batch=batch).model
     cpu, images = CpuModel(model), int(batch[-1])
     with engine_of(model, tmp_path) as engine:
         for kind in ("scattered", "off the image", "one class floods"):

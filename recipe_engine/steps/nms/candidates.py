@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -25,16 +26,17 @@ class _Best:
     certain: tuple[Tensor, ...] = ()  # each is [rows, 1]; a key below it may have a better one that was missed
 
     def certain_keys(self, job: Job) -> Tensor:
-        keys = self.keys
-        for least in self.certain:
-            keys = job.masks.only_from(keys, least)
-        return keys
+        return _only_from_all(job, self.keys, self.certain)
 
     def as_good_of(self, job: Job, others: Tensor) -> Tensor:
         """Other keys of the same rows, with those taken out that are below all that is certain here."""
         count = self.keys.dims[1]
         last = job.ops.part(self.keys, 1, count - 1, count)
-        return _Best(others, self.places, (*self.certain, last)).certain_keys(job)
+        return _only_from_all(job, others, (*self.certain, last))
+
+
+def _only_from_all(job: Job, keys: Tensor, bounds: tuple[Tensor, ...]) -> Tensor:
+    return reduce(job.masks.only_from, bounds, keys)
 
 
 def best_pairs(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -10,12 +10,12 @@ import numpy as np
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.steps.nms.candidates import best_boxes, cap_levels
 from recipe_engine.steps.nms.tail import Job, Ranked, from_plugin, prime_from, top
+from recipe_engine.targets.tables import table
 
 PLUGIN = "EfficientNMS_TRT"
 LOWEST_THRESHOLD = 0.0071  # below 0.007, the plugin sorts every pair and can return rejected ones
 _SHIFTED_THRESHOLD = 2.0**-6
 _DEEP = 128
-_NARROWS_FROM = ">=8.5"  # arithmetic on indices calls in the code generator, which is untried on older Jetsons
 
 
 def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
@@ -23,7 +23,7 @@ def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Ranked:
     ops, threshold = job.ops, job.rules.score_threshold
     if threshold >= LOWEST_THRESHOLD:
         return _suppress(job, boxes, keys, _just_above(threshold), job.keys_are_logits)
-    if job.target.satisfies(_NARROWS_FROM):
+    if job.target.satisfies(table("releases")["suppression"]["narrows_boxes"]):
         boxes, keys = best_boxes(job, boxes, keys)
     # Move the keys so that the lowest one that matters lands on a threshold that the plugin handles well.
     shift = ops.Sub(_lowest_key(job, keys), _SHIFTED_THRESHOLD)
