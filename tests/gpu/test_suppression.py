@@ -20,7 +20,7 @@ LEVEL_CAP = {"level_sizes": [12000, 300, 7], "level_top_k": 400, "max_detections
 
 def engine_of(model, folder):
     onnx.save(model, folder / "tail.onnx")
-    return Engine(recipe_engine.build(folder / "tail.onnx", **OPTIONS).engine)
+    return Engine(recipe_engine.build(folder / "tail.onnx", target=TARGET.name, **OPTIONS).engine)
 
 
 @pytest.mark.parametrize("rules", list(RULE_SETS)[1:4])
