@@ -60,6 +60,7 @@ def test_large_scenes_give_what_the_cpu_gives(form, length, classes, rules, batc
         ("jetpack-5.1", "portable", 12307, 5, CLASS_CAP, "1"),
         ("jetpack-5.1", "efficient", 12307, 30, {"score_threshold": 1e-8}, "1"),
         ("jetpack-4.6", "efficient", 12307, 30, LEVEL_CAP, "1"),
+        ("jetpack-4.4", "portable", 12307, 30, LEVEL_CAP, "2"),
         ("jetpack-4.4", "batched", 600, 7, CLASS_CAP, "2"),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else str(value),

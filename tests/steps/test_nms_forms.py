@@ -104,6 +104,14 @@ def test_no_tensor_is_both_the_row_and_the_column_of_a_relation(form, batch, tmp
     assert not any(fused_with(node.input[0]) & fused_with(node.input[1]) for node in comparisons)
 
 
+@pytest.mark.parametrize("target", ["7.1", "jetpack-5.1", "8.5", "10.3"])
+def test_portable_has_no_matmul(target, tmp_path):
+    """With one, TensorRT 8.5 cannot build 512 candidates, in floats or in booleans."""
+    ops = {node.op_type for node in detector(tmp_path, 600, 3, "portable", {}, target=target).model.graph.node}
+    assert "ReduceSum" in ops
+    assert not ops & {"MatMul", "Gemm", "Einsum"}
+
+
 def test_an_overlap_of_exactly_the_threshold_does_not_suppress(tmp_path):
     """Each box has a twin of 13/20 its width, on a grid that floats hold exactly."""
     widths, heights = np.random.default_rng(0).integers(1, 500, (2, 100))

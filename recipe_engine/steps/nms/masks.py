@@ -17,7 +17,6 @@ from recipe_engine.graph.ir import Array, Tensor
 Operand = Tensor | Array | float
 
 NEVER = -1e30  # the key of a pair that takes no part
-_SMALL_RELATION = 256  # up to here a product fuses with the relation's arithmetic; beyond, MatMul moves less memory
 
 
 def column(ops: Builder, values: Tensor) -> Tensor:
@@ -73,7 +72,10 @@ class Masks(ABC):
 
     @abstractmethod
     def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
-        """[B, M]: for each row of the relation [B, M, M], how many of its marked columns are kept."""
+        """[B, M]: for each row of the relation [B, M, M], how many of its marked columns are kept.
+
+        Never a MatMul, which TensorRT 8.5 hands to its code generator and then cannot build.
+        """
 
     @abstractmethod
     def count(self, relation: Tensor) -> Tensor:
@@ -114,16 +116,13 @@ class FloatMasks(Masks):
         return self.ops.ReduceSum(relation, axes=[2], keepdims=0)
 
     def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
-        ops = self.ops
-        if keep.dims[1] > _SMALL_RELATION:
-            return ops.reshape(ops.MatMul(relation, column(ops, keep)), *keep.dims)
-        return self.count(ops.Mul(relation, row(ops, keep)))
+        return self.count(self.ops.Mul(relation, row(self.ops, keep)))
 
 
 class BooleanMasks(Masks):
     """Comparisons hand all the ops around them to TensorRT's code generator, which fuses them into a few kernels.
 
-    On 8.5 it stops at a Clip and cannot build a MatMul among them, so there is neither.
+    On 8.5 it stops at a Clip, so there is none.
     """
 
     def above(self, values: Operand, bound: Operand) -> Tensor:
