@@ -41,7 +41,7 @@ def choose_form(conversion: Conversion, rules: Detection) -> str:
 
 
 def _is_portable_fastest(conversion: Conversion, rules: Detection) -> bool:
-    """Its time grows with the batch and the square of the candidates, and a plugin's hardly does."""
+    """Its time grows with the batch and the square of the candidates, and EfficientNMS's far less."""
     limit: int = conversion.target.pick(table("releases")["suppression"]["portable_leads_up_to"])
     return max(conversion.batch) * _candidates(conversion, rules) ** 2 <= limit
 
