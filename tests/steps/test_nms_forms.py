@@ -106,7 +106,7 @@ def test_no_tensor_is_both_the_row_and_the_column_of_a_relation(form, batch, tmp
 
 @pytest.mark.parametrize("target", ["7.1", "jetpack-5.1", "8.5", "10.3"])
 def test_portable_has_no_matmul(target, tmp_path):
-    """With one, TensorRT 8.5 cannot build 512 candidates, in floats or in booleans."""
+    """With one, TensorRT 8.5 cannot build 1,000 candidates, in floats or in booleans."""
     ops = {node.op_type for node in detector(tmp_path, 600, 3, "portable", {}, target=target).model.graph.node}
     assert "ReduceSum" in ops
     assert not ops & {"MatMul", "Gemm", "Einsum"}

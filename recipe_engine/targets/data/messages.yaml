@@ -303,7 +303,7 @@
   patterns: ['Could not find any implementation for node \{ForeignNode']
   title: The builder has no kernel for a fused part of the graph
   cause: Either the workspace is too small, or the fused part is too large for this release. On 8.5.3, suppression
-    written with MatMul fails so from 512 candidates.
+    written with MatMul can fail so from 512 candidates.
   fix: Give a larger workspace. In a detector, use a plugin form of NMS or fewer candidates.
   command: recipe apply MODEL --target TARGET --set nms=efficient
   supersedes: [workspace]
