@@ -17,7 +17,7 @@ from PIL.Image import Image
 
 import recipe_engine
 from benchmarks.sides import SIDES, write_side
-from recipe_engine.pictures import find_pictures, load_picture, to_input
+from recipe_engine.images.loading import find_pictures, load_picture, to_input
 from recipe_engine.runtime.runner import Engine
 
 BATCHES = (1, 8)

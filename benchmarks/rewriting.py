@@ -13,11 +13,11 @@ from pathlib import Path
 
 import onnx
 
-from recipe_engine import pipeline
+from recipe_engine.convert.interpreter import Interpreter
+from recipe_engine.convert.request import make_request
 from recipe_engine.graph.importing import import_model
 from recipe_engine.language.loader import load_recipe
-from recipe_engine.steps.conversion import Conversion
-from recipe_engine.steps.interpreter import Interpreter
+from recipe_engine.steps.state import Conversion
 from recipe_engine.targets.releases import resolve_target
 
 MODELS = ("ssd_mobilenet_v2_tf2", "ssd_resnet50_fpn_tf2", "retinanet_r50_torch1")
@@ -75,7 +75,7 @@ def chain(length: int) -> onnx.ModelProto:
 
 def time_matching() -> None:
     recipe = load_recipe(Path(__file__).with_name("matching.yaml"))
-    request = pipeline.make_request(recipe, resolve_target("rtx"))
+    request = make_request(recipe, resolve_target("rtx"))
     print("| Nodes | Match and rewrite | For each node |\n|---|---|---|")
     for length in GRAPH_SIZES:
         source, runs = chain(length), []

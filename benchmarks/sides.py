@@ -10,12 +10,12 @@ import numpy as np
 import recipe_engine
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.exporting import export_model, export_region
+from recipe_engine.graph.files.models import load_model, save_model
 from recipe_engine.graph.importing import import_model
-from recipe_engine.graph.io import load_model, save_model
 from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.metadata import DETECTOR_OUTPUTS, ModelInfo, read_info, write_info
+from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.steps.marks import replace_outputs
-from recipe_engine.verify.cpu import CpuModel
 
 TARGET = "8.5"
 BASELINE_THRESHOLD = 0.01  # or the model's own, where that is higher

@@ -36,7 +36,7 @@ def _parameters(title: str, parameters: Mapping[str, Parameter]) -> list[str]:
 
 
 def steps_page() -> list[str]:
-    parts = ["# Built-in steps and functions", _MADE.format("language/signatures.yaml")]
+    parts = ["# Built-in steps and functions", _MADE.format("language/signatures/")]
     parts.append("A [recipe](language.md) runs a step with `use: NAME` and gives its arguments under `with`.")
     for name, verb in verbs().items():
         parts += [f"## `{name}`", verb.help, *_parameters("`with`", verb.arguments)]

@@ -17,9 +17,9 @@ import numpy as np
 import onnxruntime
 
 from recipe_engine.errors import InputError, RecipeEngineError
-from recipe_engine.graph.io import load_model, looks_like_engine
+from recipe_engine.graph.files.models import load_model, looks_like_engine
+from recipe_engine.images.loading import picture_size, to_input
 from recipe_engine.metadata import ModelInfo, read_info
-from recipe_engine.pictures import picture_size, to_input
 
 if __package__:
     from . import drawing
@@ -85,7 +85,7 @@ def detector(path: str | Path) -> Iterator[Detector]:
         return
     model = load_model(path)
     if info := read_info(model):
-        from recipe_engine.verify.cpu import CpuModel
+        from recipe_engine.runtime.cpu import CpuModel
 
         with CpuModel(model) as runner:
             yield _converted(runner, info)

@@ -6,19 +6,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from recipe_engine import pipeline
+from recipe_engine.convert.interpreter import StepReport
+from recipe_engine.convert.phases import convert
+from recipe_engine.convert.picking import fitting_recipe, pick_recipe
+from recipe_engine.convert.request import Shapes, make_request, refuse_converted
 from recipe_engine.errors import ConversionError, InputError, RecipeEngineError, did_you_mean
+from recipe_engine.expressions.values import show
 from recipe_engine.files import PathLike
-from recipe_engine.graph.io import load_model
+from recipe_engine.graph.files.models import load_model
 from recipe_engine.language.catalog import find_recipe
 from recipe_engine.language.loader import load_recipe
 from recipe_engine.language.recipe import Recipe
 from recipe_engine.matching.search import describe_miss
-from recipe_engine.matching.values import show
-from recipe_engine.steps.conversion import Conversion
-from recipe_engine.steps.convert import convert
-from recipe_engine.steps.interpreter import StepReport
-from recipe_engine.steps.picking import pick_recipe
+from recipe_engine.steps.state import Conversion
 from recipe_engine.targets.releases import resolve_target
 
 _SHOWN = 3
@@ -90,7 +90,7 @@ def match(
     model: PathLike,
     *,
     target: str | None = None,
-    input_shape: pipeline.Shapes | None = None,
+    input_shape: Shapes | None = None,
     batch: int | str | Sequence[int] | None = None,
     precision: str = "fp32",
     parameters: Mapping[str, Any] | None = None,
@@ -100,12 +100,12 @@ def match(
     """Run the steps in memory. With `step`, an id, report only that one."""
     report, release = progress or (lambda message: None), resolve_target(target)
     source = load_model(model)
-    pipeline.refuse_converted(source, model)
-    chosen = pipeline.fitting_recipe(source, release, report) if recipe is None else load_recipe(find_recipe(recipe))
+    refuse_converted(source, model)
+    chosen = fitting_recipe(source, release, report) if recipe is None else load_recipe(find_recipe(recipe))
     titles = {each.title for each in chosen.all_steps() if not each.included}
     if step is not None and step not in titles:
         raise InputError(f"the recipe has no step `{step}`", help=did_you_mean(step, titles))
-    request = pipeline.make_request(
+    request = make_request(
         chosen, release, input_shape=input_shape, batch=batch, precision=precision, parameters=parameters
     )
     report(f"matching {chosen.name} {chosen.version} for {release.title}")

@@ -11,14 +11,14 @@ import onnx
 
 from recipe_engine.authoring.cases import Case
 from recipe_engine.authoring.scramble import scramble_names
+from recipe_engine.convert.interpreter import StepReport
+from recipe_engine.convert.phases import convert
+from recipe_engine.convert.picking import pick_recipe
 from recipe_engine.errors import ConversionError, InputError, RecipeEngineError, did_you_mean
-from recipe_engine.graph.io import save_model
+from recipe_engine.graph.files.models import save_model
 from recipe_engine.jobs.build import build
 from recipe_engine.metadata import ModelInfo
-from recipe_engine.steps.conversion import Conversion
-from recipe_engine.steps.convert import convert
-from recipe_engine.steps.interpreter import StepReport
-from recipe_engine.steps.picking import pick_recipe
+from recipe_engine.steps.state import Conversion
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.findings import grouped_lines
 from recipe_engine.targets.releases import Target

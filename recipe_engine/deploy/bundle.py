@@ -19,11 +19,11 @@ from recipe_engine.deploy.sample import Sample, make_sample, smallest_shape
 from recipe_engine.deploy.triton import triton_config, triton_name
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import PathLike
-from recipe_engine.graph.io import load_model_and_files, save_model
+from recipe_engine.graph.files.models import load_model_and_files, save_model
+from recipe_engine.images.loading import find_pictures, picture_size
 from recipe_engine.jobs.build import as_built, default_engine_path
 from recipe_engine.jobs.labels import read_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
-from recipe_engine.pictures import find_pictures, picture_size
 from recipe_engine.runtime.machine import module_of
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import Plan, builder_settings, describe, make_plan, real_inputs

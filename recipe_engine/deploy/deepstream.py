@@ -14,8 +14,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from recipe_engine.images.loading import picture_size
 from recipe_engine.metadata import DETECTOR_OUTPUTS, Feed, ModelInfo, write_info
-from recipe_engine.pictures import picture_size
 from recipe_engine.runtime.plan import Plan
 from recipe_engine.targets.skeleton import all_nodes
 

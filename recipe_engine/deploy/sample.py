@@ -10,11 +10,11 @@ import numpy as np
 import onnx
 
 from recipe_engine.errors import VerificationError
+from recipe_engine.images.loading import Picture, load_picture, to_input
 from recipe_engine.jobs.predictor import detections_in
 from recipe_engine.metadata import Feed, ModelInfo
-from recipe_engine.pictures import Picture, load_picture, to_input
+from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.tensors import Array, Tensor
-from recipe_engine.verify.cpu import CpuModel
 from recipe_engine.verify.samples import built_in_picture
 
 MOST_TRIED = 8

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from recipe_engine import pipeline
+from recipe_engine.convert.dumping import step_dumper
+from recipe_engine.convert.phases import rewrite_and_prove
+from recipe_engine.convert.picking import fitting_recipe
+from recipe_engine.convert.request import Shapes, make_request, refuse_converted
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, refuse_overwriting
-from recipe_engine.graph.io import load_model_and_files, save_model
+from recipe_engine.graph.files.models import load_model_and_files, save_model
+from recipe_engine.images.loading import find_pictures
 from recipe_engine.jobs.build import BuildResult, default_engine_path
 from recipe_engine.jobs.build import build as build_engine
 from recipe_engine.language.catalog import find_recipe
 from recipe_engine.language.loader import load_recipe
 from recipe_engine.metadata import ModelInfo
-from recipe_engine.pictures import find_pictures
 from recipe_engine.runtime.machine import install_advice, why_not_buildable
 from recipe_engine.runtime.options import BuildOptions, validate
 from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
@@ -63,7 +66,7 @@ def apply(
     output: PathLike | None = None,
     engine: PathLike | None = None,
     target: str | None = None,
-    input_shape: pipeline.Shapes | None = None,
+    input_shape: Shapes | None = None,
     batch: int | str | Sequence[int] | None = None,
     precision: str = "fp32",
     parameters: Mapping[str, Any] | None = None,
@@ -87,9 +90,9 @@ def apply(
 
     named = None if recipe is None else load_recipe(find_recipe(recipe))
     source, source_files = load_model_and_files(model)
-    pipeline.refuse_converted(source, model)
-    chosen = named or pipeline.fitting_recipe(source, release, report)
-    request = pipeline.make_request(
+    refuse_converted(source, model)
+    chosen = named or fitting_recipe(source, release, report)
+    request = make_request(
         chosen, release, input_shape=input_shape, batch=batch, precision=precision, parameters=parameters
     )
     model_path = Path(output) if output is not None else Path(model).with_name(f"{Path(model).stem}.trt.onnx")
@@ -105,8 +108,8 @@ def apply(
 
     picked = "" if recipe is not None else ", which fits this model,"
     report(f"applying {chosen.name} {chosen.version}{picked} for {release.title}")
-    observe = pipeline.step_dumper(Path(dump_steps)) if dump_steps is not None else None
-    outcome = pipeline.rewrite_and_prove(
+    observe = step_dumper(Path(dump_steps)) if dump_steps is not None else None
+    outcome = rewrite_and_prove(
         source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report
     )
     del source

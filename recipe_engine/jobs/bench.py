@@ -12,8 +12,8 @@ import numpy as np
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
+from recipe_engine.images.loading import find_pictures, load_picture, to_input
 from recipe_engine.metadata import Feed
-from recipe_engine.pictures import find_pictures, load_picture, to_input
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.runtime.tensors import Array, Shape, Tensor, fit_feeds

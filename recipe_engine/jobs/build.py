@@ -14,8 +14,9 @@ import onnx
 
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, read_bytes, refuse_overwriting, staged, write_bytes
-from recipe_engine.graph.io import load_model_and_files
+from recipe_engine.graph.files.models import load_model_and_files
 from recipe_engine.metadata import read_info
+from recipe_engine.precision.fp16 import model_to_fp16
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import (
     Installation,
@@ -29,7 +30,6 @@ from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import Plan, builder_settings, make_plan
 from recipe_engine.runtime.stamp import make_stamp, sidecar_path
 from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
-from recipe_engine.steps.precision import model_to_fp16
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import Target, resolve_target
 

@@ -7,7 +7,7 @@ import shlex
 from dataclasses import replace
 
 from recipe_engine.files import PathLike
-from recipe_engine.graph.io import load_model
+from recipe_engine.graph.files.models import load_model
 from recipe_engine.metadata import read_info
 from recipe_engine.targets.check import CheckReport, check_model
 from recipe_engine.targets.releases import resolve_target

@@ -8,18 +8,18 @@ from dataclasses import asdict, replace
 
 import onnx
 
-from recipe_engine import pipeline
+from recipe_engine.convert.request import Shapes, parse_shapes
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
+from recipe_engine.graph.files.models import load_model, looks_like_engine
 from recipe_engine.graph.importing import import_model
-from recipe_engine.graph.io import load_model, looks_like_engine
+from recipe_engine.images.loading import find_pictures
 from recipe_engine.metadata import ModelInfo, read_info
-from recipe_engine.pictures import find_pictures
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import describe, real_inputs
 from recipe_engine.runtime.runner import Engine
-from recipe_engine.steps.conversion import Conversion, Request
 from recipe_engine.steps.pin_input import pin_input
+from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.releases import resolve_target
 from recipe_engine.verify.comparison import verify
 from recipe_engine.verify.report import Verification
@@ -30,7 +30,7 @@ def compare(
     converted: PathLike,
     *,
     images: PathLike | Iterable[PathLike] | None = None,
-    input_shape: pipeline.Shapes | None = None,
+    input_shape: Shapes | None = None,
     precision: str | None = None,
     plugins: Iterable[PathLike] = (),
     progress: Callable[[str], None] | None = None,
@@ -66,11 +66,11 @@ def compare(
 
 
 def _plain_info(
-    source: onnx.ModelProto, inputs: dict[str, tuple[str, tuple[int, ...]]], input_shape: pipeline.Shapes | None
+    source: onnx.ModelProto, inputs: dict[str, tuple[str, tuple[int, ...]]], input_shape: Shapes | None
 ) -> ModelInfo:
     """For a result with no record: it is fed as the source is, at its own fixed shape if it has one."""
     fixed = {name: shape for name, (_, shape) in inputs.items() if shape and min(shape) >= 0}
-    request = Request(resolve_target("rtx"), {}, pipeline.parse_shapes(input_shape) or fixed, keeps_own_batch=True)
+    request = Request(resolve_target("rtx"), {}, parse_shapes(input_shape) or fixed, keeps_own_batch=True)
     conversion = Conversion(import_model(source), request)
     pin_input(conversion)
     feeds = [replace(feed, dtype=inputs[feed.name][0]) for feed in conversion.feeds]

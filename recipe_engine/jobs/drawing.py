@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
+from recipe_engine.images.loading import Picture
 from recipe_engine.jobs.predictor import DetectedObject
-from recipe_engine.pictures import Picture
 
 _GOLDEN_TURN = 0.618034  # steps of this round the colour wheel keep neighbouring classes apart
 

@@ -15,15 +15,15 @@ from PIL import Image, ImageOps
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
-from recipe_engine.graph.io import load_model, looks_like_engine
+from recipe_engine.graph.files.models import load_model, looks_like_engine
+from recipe_engine.images.loading import Picture, load_picture, picture_size, to_input
 from recipe_engine.jobs.labels import read_labels
 from recipe_engine.metadata import DETECTOR_OUTPUTS, Detection, Feed, ModelInfo, read_info
-from recipe_engine.pictures import Picture, load_picture, picture_size, to_input
+from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.plan import describe, real_inputs
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
-from recipe_engine.verify.cpu import CpuModel
 from recipe_engine.verify.detections import Detections, read_detections
 
 PictureLike = PathLike | Image.Image | Array

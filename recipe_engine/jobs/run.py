@@ -14,9 +14,9 @@ import numpy as np
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, check_output, write_bytes
+from recipe_engine.images.loading import find_pictures, load_picture
 from recipe_engine.jobs.drawing import draw_detections
 from recipe_engine.jobs.predictor import Prediction, Predictor, finite_list
-from recipe_engine.pictures import find_pictures, load_picture
 from recipe_engine.runtime.tensors import Array
 
 MOST_COMPARED = 1000  # the matrix of similarities grows with the square of this

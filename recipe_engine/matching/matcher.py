@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from recipe_engine.errors import InputError
+from recipe_engine.expressions.values import show
 from recipe_engine.graph.evaluate import fixed_value
 from recipe_engine.graph.ir import Node, Tensor
 from recipe_engine.graph.operands import (
@@ -22,7 +23,6 @@ from recipe_engine.graph.operands import (
 )
 from recipe_engine.graph.view import View
 from recipe_engine.language import patterns as p
-from recipe_engine.matching.values import show
 
 MOST_STEPS_AT_A_ROOT = 200_000
 MOST_STEPS = 2_000_000  # at all the roots of one search

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from recipe_engine.errors import ConversionError
+from recipe_engine.expressions.evaluator import Evaluator, Scope
+from recipe_engine.expressions.values import Record, Unmet, show
 from recipe_engine.graph.ir import Node, Tensor, describe_shape
 from recipe_engine.graph.view import Vertex, View
 from recipe_engine.language.expressions import Expression, free_names
 from recipe_engine.language.patterns import Pattern
 from recipe_engine.language.recipe import Search, Variant
-from recipe_engine.matching.evaluator import Evaluator, Scope
 from recipe_engine.matching.matcher import Matcher, Miss, State
-from recipe_engine.matching.values import Record, Unmet, show
 
 MOST_MISSES = 5
 _COST_OF_A_SEARCH = 20

@@ -8,7 +8,7 @@ from typing import Any
 
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, unreadable
-from recipe_engine.graph.io_formats import looks_like_engine
+from recipe_engine.graph.files.formats import looks_like_engine
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import PRODUCTS, Installation, installed

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from recipe_engine.graph.io_formats import plan_start
+from recipe_engine.graph.files.formats import plan_start
 from recipe_engine.runtime.adapters import adapt
 from recipe_engine.runtime.builder import TensorRTFailure, build_engine, start_tensorrt
 from recipe_engine.runtime.device import Device, gpu_problem

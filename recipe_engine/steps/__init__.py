@@ -1,1 +1,1 @@
-"""The verbs that recipes use, and the interpreter that runs them."""
+"""The verbs that recipes use, and the state that they share."""

@@ -8,9 +8,8 @@ from typing import Any
 from recipe_engine.errors import ConversionError
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
+from recipe_engine.images.loading import picture_size
 from recipe_engine.metadata import DETECTOR_OUTPUTS, Detection
-from recipe_engine.pictures import picture_size
-from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.marks import keep_fp32, replace_outputs
 from recipe_engine.steps.nms.batched import batched
 from recipe_engine.steps.nms.choice import choose_budgets, choose_form, choose_masks
@@ -18,6 +17,7 @@ from recipe_engine.steps.nms.efficient import efficient
 from recipe_engine.steps.nms.finish import Corners, finish
 from recipe_engine.steps.nms.portable import portable
 from recipe_engine.steps.nms.tail import Job
+from recipe_engine.steps.state import Conversion
 
 _FORMS = {"efficient": efficient, "batched": batched, "portable": portable}
 _OVERRIDES = ("score_threshold", "iou_threshold", "max_detections", "max_per_class", "level_top_k")
@@ -25,7 +25,7 @@ _OVERRIDES = ("score_threshold", "iou_threshold", "max_detections", "max_per_cla
 
 @dataclass(frozen=True)
 class Source:
-    """The step's arguments; language/signatures.yaml describes them."""
+    """The step's arguments; language/signatures/ describes them."""
 
     boxes: Tensor
     scores: Tensor

@@ -6,8 +6,8 @@ from recipe_engine.errors import ConversionError
 from recipe_engine.graph.edit import rename, tidy
 from recipe_engine.graph.ir import Model, Node, Tensor
 from recipe_engine.graph.view import View
-from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.pin_input import pin_input
+from recipe_engine.steps.state import Conversion
 
 
 def describe(

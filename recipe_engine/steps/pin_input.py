@@ -14,7 +14,7 @@ from recipe_engine.graph.folding import fold
 from recipe_engine.graph.ir import Graph, Model, Shape, Tensor, describe_shape
 from recipe_engine.graph.shapes import ShapeError
 from recipe_engine.metadata import Feed
-from recipe_engine.steps.conversion import Conversion
+from recipe_engine.steps.state import Conversion
 
 LARGEST_INPUT = 2**28  # elements, at the largest batch
 _PROBE_SIZES = ((241, 367), (433, 199))

@@ -9,8 +9,8 @@ from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.edit import redefine, tidy
 from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.metadata import Feed
-from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.pin_input import pin_input
+from recipe_engine.steps.state import Conversion
 
 _MOVES = {"Reshape", "Transpose", "Squeeze", "Unsqueeze", "Flatten", "Slice", "Split", "Gather", "Identity", "Shape"}
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.uint8)

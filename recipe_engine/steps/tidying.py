@@ -8,7 +8,7 @@ from recipe_engine.graph.duplicates import merge_duplicates
 from recipe_engine.graph.folding import fold
 from recipe_engine.graph.operands import NEWEST_OPSET
 from recipe_engine.graph.reshapes import merge_reshapes
-from recipe_engine.steps.conversion import Conversion
+from recipe_engine.steps.state import Conversion
 
 
 def fold_constants(conversion: Conversion) -> None:

@@ -6,20 +6,20 @@ from collections.abc import Callable
 from typing import Any
 
 from recipe_engine.errors import ConversionError
+from recipe_engine.expressions.functions import Functions
+from recipe_engine.expressions.values import Unmet, show
 from recipe_engine.graph.edit import tidy
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.graph.operands import SpellingError
 from recipe_engine.graph.shapes import ShapeError
 from recipe_engine.language.parameters import Parameter
 from recipe_engine.language.signatures import verbs
-from recipe_engine.matching.functions import Functions
-from recipe_engine.matching.values import Unmet, show
 from recipe_engine.steps import marks, tidying
 from recipe_engine.steps.batching.widen import set_batch
-from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.detect import detect
 from recipe_engine.steps.pin_input import pin_input
 from recipe_engine.steps.retype_input import retype_input
+from recipe_engine.steps.state import Conversion
 
 IMPLEMENTATIONS: dict[str, Callable[..., None]] = {
     "pin_input": pin_input,

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from recipe_engine.metadata import Detection
+from recipe_engine.runtime.cpu_plugins import EFFICIENT_CANDIDATES
+from recipe_engine.standalone.nms import Array, overlaps, ranked_pairs, survivors
 from recipe_engine.steps.nms.efficient import LOWEST_THRESHOLD
 from recipe_engine.verify.detections import candidates, groups_of
-from recipe_engine.verify.greedy import Array, overlaps, ranked_pairs, survivors
-from recipe_engine.verify.plugins import EFFICIENT_CANDIDATES
 
 
 def exhausted_budget(

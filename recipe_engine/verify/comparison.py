@@ -11,15 +11,15 @@ import numpy as np
 import onnx
 
 from recipe_engine.errors import VerificationError
+from recipe_engine.images.loading import load_picture
 from recipe_engine.metadata import Feed, ModelInfo, read_info
-from recipe_engine.pictures import load_picture
+from recipe_engine.runtime.cpu import CannotRun, CpuModel
 from recipe_engine.runtime.runner import Engine
+from recipe_engine.standalone.nms import Array
 from recipe_engine.targets.releases import resolve_target
 from recipe_engine.verify import twins
-from recipe_engine.verify.cpu import CannotRun, CpuModel
 from recipe_engine.verify.departure import first_departure
 from recipe_engine.verify.detections import read_detections
-from recipe_engine.verify.greedy import Array
 from recipe_engine.verify.judge import Judge
 from recipe_engine.verify.report import Verification
 from recipe_engine.verify.samples import Sample, built_in_picture, fill

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 
 import onnx
 
-from recipe_engine.verify.cpu import CpuModel
-from recipe_engine.verify.greedy import Array
+from recipe_engine.runtime.cpu import CpuModel
+from recipe_engine.standalone.nms import Array
 
 _AT_ONCE = 24  # tensors; each group costs a run of both models, and holds its tensors in memory
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recipe_engine.metadata import DETECTOR_OUTPUTS, Detection
-from recipe_engine.verify.greedy import Array, ranked_pairs, survivors
+from recipe_engine.standalone.nms import Array, ranked_pairs, survivors
 
 _FIRST_TRY = 4096  # candidates; nearly every scene is decided by far fewer than it has
 

@@ -11,11 +11,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from recipe_engine.images.loading import picture_size
 from recipe_engine.metadata import Detection, ModelInfo
-from recipe_engine.pictures import picture_size
+from recipe_engine.standalone.nms import Array, sigmoid
 from recipe_engine.verify.budgets import exhausted_budget
 from recipe_engine.verify.detections import Detections, suppress
-from recipe_engine.verify.greedy import Array, sigmoid
 from recipe_engine.verify.report import Verification
 from recipe_engine.verify.source_outputs import read_source
 from recipe_engine.verify.twins import EXACT, FP16, FP16_CONFIDENT, FP16_SHARE, Pairing, find_twins, pair_up

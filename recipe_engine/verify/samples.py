@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw
 
+from recipe_engine.images.loading import Picture, to_input
 from recipe_engine.metadata import Feed
-from recipe_engine.pictures import Picture, to_input
-from recipe_engine.verify.greedy import Array
+from recipe_engine.standalone.nms import Array
 
 _SCENE = (480, 640)
 

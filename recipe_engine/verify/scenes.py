@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recipe_engine.metadata import Detection
-from recipe_engine.verify.greedy import Array
+from recipe_engine.standalone.nms import Array
 
 _SILENT_LOGIT = -60.0
 

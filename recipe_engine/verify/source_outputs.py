@@ -9,8 +9,8 @@ import numpy as np
 
 from recipe_engine.errors import VerificationError
 from recipe_engine.metadata import Detection
+from recipe_engine.standalone.nms import Array
 from recipe_engine.verify.detections import Detections
-from recipe_engine.verify.greedy import Array
 from recipe_engine.verify.twins import FP16, find_twins
 
 _PACKED = 6  # columns of a table that holds the corners, the score and the class

@@ -12,10 +12,10 @@ from recipe_engine.graph.folding import fold
 from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.metadata import DETECTOR_OUTPUTS
+from recipe_engine.runtime.cpu import CannotRun, CpuModel, exposing
+from recipe_engine.standalone.nms import Array
 from recipe_engine.steps.pin_input import set_input_shapes
-from recipe_engine.verify.cpu import CannotRun, CpuModel, exposing
 from recipe_engine.verify.detections import read_detections
-from recipe_engine.verify.greedy import Array
 from recipe_engine.verify.judge import Judge
 from recipe_engine.verify.scenes import Scene, scenes
 from recipe_engine.verify.source_outputs import outputs_by_image

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from recipe_engine.metadata import Detection
+from recipe_engine.standalone.nms import Array, overlaps
 from recipe_engine.verify.detections import Detections
-from recipe_engine.verify.greedy import Array, overlaps
 
 RELATIVE_ERROR = 1e-4
 FP16_COSINE = 0.9999

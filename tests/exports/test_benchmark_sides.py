@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.sides import write_side
 from recipe_engine.metadata import read_info
-from recipe_engine.verify.cpu import CpuModel
+from recipe_engine.runtime.cpu import CpuModel
 
 from ..support.detectors import Source, feed, ops_of, photos, rows
 

@@ -3,7 +3,7 @@ import onnx
 import pytest
 
 import recipe_engine
-from recipe_engine.verify.cpu import CpuModel
+from recipe_engine.runtime.cpu import CpuModel
 
 from ..support.detectors import OUTPUTS, Source, count_twins, feed, ops_of, photos, rows
 

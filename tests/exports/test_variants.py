@@ -6,7 +6,7 @@ import pytest
 
 import recipe_engine
 from recipe_engine.authoring.scramble import scramble_names
-from recipe_engine.verify.cpu import CpuModel
+from recipe_engine.runtime.cpu import CpuModel
 
 from ..support.detectors import (
     OUTPUTS,

@@ -5,8 +5,8 @@ import onnx
 import pytest
 
 import recipe_engine
+from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.runner import Engine
-from recipe_engine.verify.cpu import CpuModel
 
 from ..support.detectors import rows
 from ..support.suppression import RULE_SETS, detector, greedy, scene, scenes_for

@@ -6,14 +6,14 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from recipe_engine import pipeline
+from recipe_engine.convert.phases import convert
+from recipe_engine.convert.request import make_request
 from recipe_engine.graph.duplicates import merge_duplicates
 from recipe_engine.graph.exporting import export_model, ir_version_for
 from recipe_engine.graph.folding import fold
 from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.reshapes import merge_reshapes
 from recipe_engine.language.loader import load_recipe
-from recipe_engine.steps.convert import convert
 from recipe_engine.steps.pin_input import set_input_shapes
 from recipe_engine.targets.releases import resolve_target
 from tests.support import ROOT
@@ -117,5 +117,5 @@ def generic():
 
 
 def converted(source, target="8.5", observe=None, **options):
-    request = pipeline.make_request(generic(), resolve_target(target), **options)
+    request = make_request(generic(), resolve_target(target), **options)
     return convert(source, generic(), request, observe)[0]

@@ -8,8 +8,8 @@ from recipe_engine.errors import InputError
 from recipe_engine.graph import folding
 from recipe_engine.graph.edit import redirect, tidy
 from recipe_engine.graph.exporting import export_model
+from recipe_engine.graph.files.models import load_model
 from recipe_engine.graph.importing import import_model
-from recipe_engine.graph.io import load_model
 
 from .support import assert_same, converted, inferred, noise, ops, parse, run, simplified
 

@@ -3,7 +3,7 @@ import pytest
 
 from examples.shapes import drawing
 from examples.shapes.evaluate import Found, detector, evaluate, mean_average_precision
-from recipe_engine.pictures import find_pictures, load_picture
+from recipe_engine.images.loading import find_pictures, load_picture
 from tests.support import ROOT
 
 EXAMPLE = ROOT / "examples" / "shapes"

@@ -7,8 +7,8 @@ import pytest
 from onnx import helper, numpy_helper
 
 from recipe_engine.errors import InputError
-from recipe_engine.graph import io
-from recipe_engine.graph.io import is_large, load_model, save_model, serialised, staged_model
+from recipe_engine.graph.files import models
+from recipe_engine.graph.files.models import is_large, load_model, save_model, serialised, staged_model
 
 X = np.arange(300, dtype=np.float32)
 
@@ -54,7 +54,7 @@ def exported(folder, location="poids é.bin"):
 
 @pytest.fixture
 def every_model_is_large(monkeypatch):
-    monkeypatch.setattr(io, "LARGEST_INLINE_WEIGHTS", 0)
+    monkeypatch.setattr(models, "LARGEST_INLINE_WEIGHTS", 0)
 
 
 @pytest.mark.parametrize("location", ["poids é.bin", "./poids é.bin", ".\\poids é.bin"])

@@ -13,7 +13,7 @@ import pytest
 
 import recipe_engine
 from recipe_engine.errors import InputError
-from recipe_engine.graph.io import load_model, looks_like_engine, save_model
+from recipe_engine.graph.files.models import load_model, looks_like_engine, save_model
 
 
 def small_model():

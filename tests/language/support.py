@@ -2,9 +2,9 @@ import textwrap
 
 import onnx
 
-from recipe_engine import pipeline
+from recipe_engine.convert.phases import convert
+from recipe_engine.convert.request import make_request
 from recipe_engine.language.loader import Loader, load_recipe
-from recipe_engine.steps.convert import convert
 from recipe_engine.targets.releases import resolve_target
 
 HEADER = '<ir_version: 8, opset_import: ["" : 13]>\n'
@@ -36,5 +36,5 @@ def codes(path):
 
 def run(path, model=SMALL, target="10.3", observe=None, **options):
     recipe = load_recipe(path)
-    request = pipeline.make_request(recipe, resolve_target(target), **options)
+    request = make_request(recipe, resolve_target(target), **options)
     return convert(onnx.parser.parse_model(model), recipe, request, observe)

@@ -1,4 +1,4 @@
-"""The schema and signatures.yaml say what the code does, and the other way round."""
+"""The schema and the signatures say what the code does, and the other way round."""
 
 import dataclasses
 import inspect
@@ -9,6 +9,7 @@ import onnx
 import pytest
 import yaml
 
+from recipe_engine.expressions.functions import Functions
 from recipe_engine.files import bundled_folder
 from recipe_engine.graph.importing import import_model
 from recipe_engine.language.document import Document, read_document
@@ -16,7 +17,6 @@ from recipe_engine.language.loader import load_recipe
 from recipe_engine.language.schema import recipe_schema
 from recipe_engine.language.signatures import functions, target_facts, verbs
 from recipe_engine.language.step_parser import StepParser
-from recipe_engine.matching.functions import Functions
 from recipe_engine.steps import detect
 from recipe_engine.steps.verbs import IMPLEMENTATIONS
 from recipe_engine.targets.releases import resolve_target

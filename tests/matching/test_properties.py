@@ -6,11 +6,11 @@ import random
 import onnx
 import pytest
 
-from recipe_engine import pipeline
+from recipe_engine.convert.phases import convert
+from recipe_engine.convert.picking import pick_recipe
+from recipe_engine.convert.request import make_request
 from recipe_engine.graph.importing import import_model
 from recipe_engine.language.loader import Loader
-from recipe_engine.steps.convert import convert
-from recipe_engine.steps.picking import pick_recipe
 from recipe_engine.targets.releases import resolve_target
 from tests.graph.support import parse
 from tests.support import ROOT
@@ -124,7 +124,7 @@ def result_of(source, target):
     target = resolve_target(target)
     loader = Loader()
     recipe = pick_recipe(source, [loader.load(path) for path in sorted(ROOT.glob("recipes/*.yaml"))], target)
-    model, info, _ = convert(source, recipe, pipeline.make_request(recipe, target))
+    model, info, _ = convert(source, recipe, make_request(recipe, target))
     return info.recipe, info.detection, without_names(model)
 
 

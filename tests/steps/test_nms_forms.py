@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from recipe_engine.verify.cpu import CpuModel
+from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.verify.detections import read_detections
 
 from ..support.detectors import OUTPUTS, rows

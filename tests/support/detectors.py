@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 from PIL import Image
 
-from recipe_engine.verify.cpu import CpuModel
+from recipe_engine.runtime.cpu import CpuModel
 
 OUTPUTS = ["num_detections", "detection_boxes", "detection_scores", "detection_classes"]
 SHAPES = {

@@ -1,6 +1,6 @@
 import pytest
 
-from recipe_engine.graph.io import load_model
+from recipe_engine.graph.files.models import load_model
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import resolve_target
 

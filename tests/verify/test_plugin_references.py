@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recipe_engine.verify.plugins import batched_nms, batched_nms_dynamic, efficient_nms
+from recipe_engine.runtime.cpu_plugins import batched_nms, batched_nms_dynamic, efficient_nms
 
 BOXES = np.float32([[[0, 0, 2, 2], [0, 0, 2, 1], [5, 5, 6, 6]]])  # the first two have an IoU of 0.5
 SCORES = np.float32([[[0.9], [0.8], [0.25]]])

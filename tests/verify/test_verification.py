@@ -7,7 +7,7 @@ import onnx
 import pytest
 
 import recipe_engine
-from recipe_engine.verify import cpu
+from recipe_engine.runtime import cpu
 
 from ..support import ROOT
 from ..support.detectors import save_photos

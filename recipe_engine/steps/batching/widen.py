@@ -14,8 +14,8 @@ from recipe_engine.graph.free_batch import BATCH
 from recipe_engine.graph.ir import Node, Tensor
 from recipe_engine.steps.batching.lifter import Lifter, Unliftable, once_for_each_image
 from recipe_engine.steps.batching.rules import rule_for
-from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.pin_input import pin_input
+from recipe_engine.steps.state import Conversion
 
 MOST_COPIES = 64
 

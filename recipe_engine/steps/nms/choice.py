@@ -5,10 +5,10 @@ from __future__ import annotations
 from recipe_engine.errors import ConversionError
 from recipe_engine.graph.builder import Builder
 from recipe_engine.metadata import Detection
-from recipe_engine.steps.conversion import Conversion
 from recipe_engine.steps.nms import batched, efficient
 from recipe_engine.steps.nms.masks import BooleanMasks, FloatMasks, Masks
 from recipe_engine.steps.nms.tail import Budgets
+from recipe_engine.steps.state import Conversion
 from recipe_engine.targets.releases import Target
 from recipe_engine.targets.tables import table
 

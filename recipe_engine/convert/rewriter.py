@@ -6,15 +6,15 @@ from collections import ChainMap
 from typing import Any
 
 from recipe_engine.errors import ConversionError
+from recipe_engine.expressions.evaluator import Evaluator, Scope
+from recipe_engine.expressions.functions import Functions
+from recipe_engine.expressions.values import TooCostly, show
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.edit import detach, redefine
 from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.language.expressions import Assignment, free_names
 from recipe_engine.language.recipe import Step
-from recipe_engine.matching.evaluator import Evaluator, Scope
-from recipe_engine.matching.functions import Functions
 from recipe_engine.matching.search import Match
-from recipe_engine.matching.values import TooCostly, show
 from recipe_engine.targets.tables import plugin_releases
 
 

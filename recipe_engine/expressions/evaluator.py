@@ -13,12 +13,8 @@ from typing import Any
 import numpy as np
 
 from recipe_engine.errors import ConversionError, InputError
-from recipe_engine.graph.ir import Tensor
-from recipe_engine.graph.operands import SpellingError
-from recipe_engine.graph.shapes import ShapeError
-from recipe_engine.language.expressions import LARGEST_INTEGER, Expression, is_op
-from recipe_engine.matching.functions import Functions
-from recipe_engine.matching.values import (
+from recipe_engine.expressions.functions import Functions
+from recipe_engine.expressions.values import (
     Record,
     TooCostly,
     Unmet,
@@ -29,6 +25,10 @@ from recipe_engine.matching.values import (
     truth,
     weight,
 )
+from recipe_engine.graph.ir import Tensor
+from recipe_engine.graph.operands import SpellingError
+from recipe_engine.graph.shapes import ShapeError
+from recipe_engine.language.expressions import LARGEST_INTEGER, Expression, is_op
 
 Scope = Mapping[str, Any]
 BuildOp = Callable[[str, list[Any], dict[str, Any], int], list[Tensor]]

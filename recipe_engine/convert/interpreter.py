@@ -7,20 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from recipe_engine.convert.rewriter import rewrite
 from recipe_engine.errors import ConversionError, InputError, RecipeEngineError
+from recipe_engine.expressions.evaluator import Evaluator, Scope
+from recipe_engine.expressions.functions import Functions
+from recipe_engine.expressions.values import Record, Unmet, show
 from recipe_engine.graph.edit import tidy
 from recipe_engine.graph.folding import infer_without_folding
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.language.expressions import Expression
 from recipe_engine.language.recipe import Recipe, Step
 from recipe_engine.language.signatures import target_facts
-from recipe_engine.matching.evaluator import Evaluator, Scope
-from recipe_engine.matching.functions import Functions
 from recipe_engine.matching.matcher import Miss
 from recipe_engine.matching.search import Found, Match, describe_miss, find, why_false
-from recipe_engine.matching.values import Record, Unmet, show
-from recipe_engine.steps.conversion import Conversion
-from recipe_engine.steps.rewriter import rewrite
+from recipe_engine.steps.state import Conversion
 from recipe_engine.steps.verbs import use
 
 MOST_ROUNDS = 100

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import onnx
 
+from recipe_engine.convert.interpreter import Interpreter, StepReport
 from recipe_engine.errors import ConversionError
 from recipe_engine.graph.importing import import_model
+from recipe_engine.language.catalog import catalog
+from recipe_engine.language.loader import load_entries
 from recipe_engine.language.parameters import resolve_parameters
 from recipe_engine.language.recipe import Recipe
-from recipe_engine.steps.conversion import Conversion, Request
-from recipe_engine.steps.interpreter import Interpreter, StepReport
+from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.releases import Target
+
+
+def fitting_recipe(source: onnx.ModelProto, target: Target, progress: Callable[[str], None]) -> Recipe:
+    return pick_recipe(source, [recipe for recipe, _ in load_entries(catalog().values(), progress)], target)
 
 
 def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target) -> Recipe:

@@ -1,4 +1,7 @@
-"""What the built-in steps and functions take, as data, so that a recipe is checked without a model."""
+"""What the built-in steps and functions take, as data, so that a recipe is checked without a model.
+
+The YAML files beside this one hold it, and docs/steps.md is made from them.
+"""
 
 from __future__ import annotations
 
@@ -30,8 +33,11 @@ class Function:
 
 @cache
 def _data() -> Any:
-    text = Path(__file__).with_name("signatures.yaml").read_text("utf-8")
-    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    merged: dict[str, Any] = {}
+    for path in sorted(Path(__file__).parent.glob("*.yaml")):
+        for section, entries in yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)).items():
+            merged.setdefault(section, {}).update(entries)
+    return merged
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The functions of expressions. language/signatures.yaml describes them."""
+"""The functions of expressions. language/signatures/ describes them."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from recipe_engine.expressions.values import Budget, Record, Unmet, limit_length, limit_size, show, truth
 from recipe_engine.graph.edit import ancestry
 from recipe_engine.graph.evaluate import fixed_value, is_fixed
 from recipe_engine.graph.ir import Array, Model, Tensor
 from recipe_engine.graph.operands import schema_of
 from recipe_engine.graph.resize import scales_for
 from recipe_engine.graph.view import View
-from recipe_engine.matching.values import Budget, Record, Unmet, limit_length, limit_size, show, truth
 from recipe_engine.targets.releases import Target
 
 _NOTHING = "a value is None: an operand is left out, or a length is unknown"

@@ -14,11 +14,11 @@ from google.protobuf.message import DecodeError
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, read_bytes, staged, unreadable
-from recipe_engine.graph import io_external, io_formats
+from recipe_engine.graph.files import external, formats
+from recipe_engine.graph.files.contents import check_tensors, repair_and_check
+from recipe_engine.graph.files.formats import looks_like_engine
+from recipe_engine.graph.files.stream import write_model
 from recipe_engine.graph.functions import limit_inlining
-from recipe_engine.graph.io_contents import check_tensors, repair_and_check
-from recipe_engine.graph.io_formats import looks_like_engine
-from recipe_engine.graph.io_stream import write_model
 
 __all__ = [
     "is_large",
@@ -46,7 +46,7 @@ def load_model_and_files(path: PathLike) -> tuple[onnx.ModelProto, list[Path]]:
         repair_and_check(model, path)
         with suppress(ValueError, RecursionError):  # recursive functions, which `check` and `apply` each explain
             limit_inlining(model)
-        weights = io_external.load_weights(model, Path(path))
+        weights = external.load_weights(model, Path(path))
         check_tensors(model, path)
     except MemoryError:
         advice = "loading needs up to twice the model's size"
@@ -58,10 +58,10 @@ def _parse(path: Path) -> onnx.ModelProto:
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
-            raise io_formats.folder_error(path)
+            raise formats.folder_error(path)
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{path} is a device or a pipe, not an ONNX model", help="save the model to a file")
-        io_formats.refuse_other_formats(path)
+        formats.refuse_other_formats(path)
     except (OSError, ValueError) as error:
         raise unreadable(path, "model", error) from None
     if status.st_size > LARGEST_FILE:
@@ -73,15 +73,15 @@ def _parse(path: Path) -> onnx.ModelProto:
     try:
         model = onnx.ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError):
-        raise io_formats.undecodable_error(path, data) from None
+        raise formats.undecodable_error(path, data) from None
     if not model.HasField("graph"):
-        raise io_formats.undecodable_error(path, data)
+        raise formats.undecodable_error(path, data)
     return model
 
 
 def is_large(model: onnx.ModelProto) -> bool:
     """Whether the model is too large for one file, and so for `SerializeToString` and onnx's own functions."""
-    return io_external.weight_bytes(model) > LARGEST_INLINE_WEIGHTS
+    return external.weight_bytes(model) > LARGEST_INLINE_WEIGHTS
 
 
 @contextmanager
@@ -94,7 +94,7 @@ def staged_model(model: onnx.ModelProto, path: PathLike) -> Iterator[Path]:
     with staged(path) as scratch:
         new_weights = None
         if is_large(model):
-            model, new_weights = io_external.save_weights(model, scratch.parent, Path(path).name)
+            model, new_weights = external.save_weights(model, scratch.parent, Path(path).name)
         try:
             with open(scratch, "wb") as stream:
                 write_model(model, stream)

@@ -2,25 +2,69 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import onnx
 
+from recipe_engine.convert.interpreter import Interpreter, Observer
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.graph.edit import tidy
 from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.importing import import_model
 from recipe_engine.language.recipe import Recipe
 from recipe_engine.metadata import ModelInfo, write_info
+from recipe_engine.precision.fp16 import mark_unfit_nodes, to_fp16
 from recipe_engine.steps.batching.widen import CannotWiden
-from recipe_engine.steps.conversion import Conversion, Request
-from recipe_engine.steps.interpreter import Interpreter, Observer
-from recipe_engine.steps.precision import mark_unfit_nodes, to_fp16
+from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.steps.verbs import use
+from recipe_engine.targets.check import check_model
+from recipe_engine.targets.findings import CheckReport, grouped_lines
+from recipe_engine.verify.comparison import verify
+from recipe_engine.verify.report import Verification
 from recipe_engine.version import __version__
 
 _CLOSING_VERBS = ("pin_input", "fold_constants", "retype_input", "set_batch")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: onnx.ModelProto
+    info: ModelInfo
+    notes: list[str]
+    check: CheckReport
+    verification: Verification | None
+
+
+def rewrite_and_prove(
+    source: onnx.ModelProto,
+    recipe: Recipe,
+    request: Request,
+    *,
+    pictures: Iterable[Path] | None = (),
+    observe: Observer | None = None,
+    progress: Callable[[str], None] = lambda message: None,
+) -> Outcome:
+    """Raises unless the target accepts the result and it equals its source. No `pictures` at all skips the latter."""
+    model, info, notes = convert(source, recipe, request, observe)
+    check = check_model(model, request.target)
+    if check.blockers:
+        raise ConversionError(
+            f"{request.target.label} would reject the result",
+            details=list(grouped_lines(check.blockers)),
+            help="the recipe cannot rewrite these exactly: choose a newer --target, or add steps for them to a recipe",
+        )
+    verification = None
+    if pictures is not None:
+        progress("verifying against the source")
+        verification = verify(source, model, info, list(pictures), progress)
+        if not verification.ok:
+            raise verification.error(
+                f"nothing was written; `recipe match {recipe.name} MODEL` shows what the recipe read"
+            )
+    return Outcome(model, info, notes, check, verification)
 
 
 def convert(

@@ -13,8 +13,8 @@ from onnx import TensorProto
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import commit, scratch_beside, unreadable
-from recipe_engine.graph.io_contents import all_tensors, byte_size, children, damaged, tensor_fields
-from recipe_engine.graph.io_formats import LFS_POINTER
+from recipe_engine.graph.files.contents import all_tensors, byte_size, children, damaged, tensor_fields
+from recipe_engine.graph.files.formats import LFS_POINTER
 
 SMALLEST_EXTERNAL = 1024  # shapes and indices stay inline, where shape inference reads them
 ALIGNMENT = 4096  # lets runtimes map the file

@@ -14,12 +14,12 @@ import onnxruntime
 from recipe_engine.errors import VerificationError
 from recipe_engine.graph.edit import ancestry, reads
 from recipe_engine.graph.exporting import export_region
+from recipe_engine.graph.files.external import weight_bytes
+from recipe_engine.graph.files.models import serialised
 from recipe_engine.graph.importing import import_model
-from recipe_engine.graph.io import serialised
-from recipe_engine.graph.io_external import weight_bytes
 from recipe_engine.graph.ir import Node, Tensor
-from recipe_engine.verify.greedy import Array
-from recipe_engine.verify.plugins import REFERENCES
+from recipe_engine.runtime.cpu_plugins import REFERENCES
+from recipe_engine.standalone.nms import Array
 
 TIME_LIMIT_VARIABLE = "RECIPE_RUN_SECONDS"
 _LEAST_SECONDS = 10

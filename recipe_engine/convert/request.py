@@ -1,0 +1,53 @@
+"""What the user asks for, from values as they type them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import onnx
+
+from recipe_engine.errors import InputError
+from recipe_engine.files import PathLike
+from recipe_engine.language.parameters import resolve_parameters
+from recipe_engine.language.recipe import Recipe
+from recipe_engine.metadata import read_info
+from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.steps.state import Request
+from recipe_engine.targets.releases import Target
+
+Shapes = str | Sequence[int] | Sequence[str] | Mapping[str, Any]
+
+
+def make_request(
+    recipe: Recipe,
+    target: Target,
+    *,
+    input_shape: Shapes | None = None,
+    batch: int | str | Sequence[int] | None = None,
+    precision: str = "fp32",
+    parameters: Mapping[str, Any] | None = None,
+) -> Request:
+    options = BuildOptions.of(batch=batch, precision=precision)
+    values = resolve_parameters(recipe.parameters, parameters or {}, recipe.name)
+    return Request(target, values, parse_shapes(input_shape), options.batch, options.precision or "fp32")
+
+
+def parse_shapes(given: Shapes | None) -> dict[str, tuple[int, ...]]:
+    if isinstance(given, Sequence) and given and not isinstance(given[0], str):
+        given = {"": given}
+    shapes = {}
+    for name, (low, _, high) in (BuildOptions.of(shapes=given or None).shapes or {}).items():
+        if low != high or 0 in low:
+            advice = "give one size for each axis, as in 1x3x640x640; --batch MIN:OPT:MAX gives a ranged batch"
+            raise InputError("--input-shape takes one shape, with no empty axis", help=advice)
+        shapes[name] = low
+    return shapes
+
+
+def refuse_converted(source: onnx.ModelProto, path: PathLike) -> None:
+    if info := read_info(source):
+        raise InputError(
+            f"{path} is already converted, by the recipe {info.recipe} for the target {info.target}",
+            help=f"`recipe build {path}` builds it; for other settings, apply the recipe to its source again",
+        )

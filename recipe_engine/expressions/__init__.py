@@ -1,0 +1,1 @@
+"""The expressions of recipes: their evaluator, their functions and their values."""

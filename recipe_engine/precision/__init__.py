@@ -1,0 +1,1 @@
+"""Which node computes in which type, and why."""
