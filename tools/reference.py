@@ -1,13 +1,15 @@
-"""Write docs/steps.md and docs/lint.md from the data that the engine itself reads."""
+"""Write docs/steps.md, docs/lint.md and the options in docs/build.md from the data that the engine itself reads."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from recipe_engine.authoring.linting import lint_codes
 from recipe_engine.language.parameters import Parameter
 from recipe_engine.language.signatures import functions, target_facts, verbs
+from recipe_engine.runtime.options import OPTIONS
 
 DOCS = Path(__file__).parents[1] / "docs"
 _MADE = "<!-- Made by `make reference` from recipe_engine/{}. -->"
@@ -56,8 +58,23 @@ def lint_page() -> list[str]:
     return parts
 
 
+def build_page() -> str:
+    """The page as it is, with a fresh table below its marker."""
+    marker = _MADE.format("runtime/options.py") + "\n\n"
+    before, after = (DOCS / "build.md").read_text("utf-8").split(marker)
+    rows = (
+        (f"`{f'{each.flag} {each.metavar}'.strip()}`", f"`{name}`", each.full_help()) for name, each in OPTIONS.items()
+    )
+    table = _table(["Flag", "In Python and recipes", "Meaning"], rows)
+    return f"{before}{marker}{table}\n" + re.sub(r"\A(\|.*\n)*", "", after)
+
+
 def pages() -> dict[Path, str]:
-    return {DOCS / "steps.md": "\n\n".join(steps_page()) + "\n", DOCS / "lint.md": "\n\n".join(lint_page()) + "\n"}
+    return {
+        DOCS / "steps.md": "\n\n".join(steps_page()) + "\n",
+        DOCS / "lint.md": "\n\n".join(lint_page()) + "\n",
+        DOCS / "build.md": build_page(),
+    }
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ from recipe_engine.cli.console import JsonFlag, TargetOption, print_json, say
 from recipe_engine.errors import InputError
 
 
+@flags.with_build_flags(without=("precision", "batch", "shapes"))
 def command(
     paths: Annotated[
         list[str],
@@ -35,15 +36,8 @@ def command(
     dump_steps: Annotated[
         Path | None, typer.Option("--dump-steps", metavar="DIR", help="Save the model after each step that changes it.")
     ] = None,
-    workspace: flags.WorkspaceOption = None,
-    timing_cache: flags.TimingCacheOption = None,
-    optimization_level: flags.OptimizationLevelOption = None,
-    tactic_sources: flags.TacticSourcesOption = None,
-    dla_core: flags.DlaCoreOption = None,
-    version_compatible: flags.VersionCompatibleOption = None,
-    hardware_compatibility: flags.HardwareCompatibilityOption = None,
-    plugins: flags.PluginsOption = None,
     as_json: JsonFlag = False,
+    **options: Any,
 ) -> None:
     """Rewrite a model with a recipe, check it, verify it, and build its engine."""
     if len(paths) > 2:
@@ -65,14 +59,7 @@ def command(
         build=not no_build,
         dump_steps=dump_steps,
         progress=say,
-        workspace=workspace,
-        timing_cache=timing_cache,
-        optimization_level=optimization_level,
-        tactic_sources=tactic_sources,
-        dla_core=dla_core,
-        version_compatible=version_compatible,
-        hardware_compatibility=hardware_compatibility,
-        plugins=plugins or None,
+        **options,
     )
     for message in dict.fromkeys(finding.message for finding in result.check.warnings):
         say(f"warning: {message}")
@@ -81,8 +68,8 @@ def command(
     if as_json:
         print_json(result.to_json())
         return
-    form = f", nms={result.info.detection.nms}" if result.info.detection else ""
-    print(f"wrote {result.model} ({result.info.recipe}, {result.check.target.label}{form})")
+    nms = f", nms={result.info.detection.nms}" if result.info.detection else ""
+    print(f"wrote {result.model} ({result.info.recipe}, {result.check.target.label}{nms})")
     print(f"verified: {result.verification}" if result.verification else "not verified")
     if result.build:
         print(f"built {result.engine} with {result.build.tensorrt}")

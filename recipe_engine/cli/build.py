@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,43 +9,18 @@ from recipe_engine.cli import build_options as flags
 from recipe_engine.cli.console import JsonFlag, print_json, say
 
 
+@flags.with_build_flags()
 def command(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="An ONNX model.")],
     engine: flags.EngineOption = None,
     target: flags.RecordedTargetOption = None,
-    precision: flags.PrecisionOption = None,
-    batch: flags.BatchOption = None,
-    shapes: flags.ShapesOption = None,
-    workspace: flags.WorkspaceOption = None,
-    timing_cache: flags.TimingCacheOption = None,
-    optimization_level: flags.OptimizationLevelOption = None,
-    tactic_sources: flags.TacticSourcesOption = None,
-    dla_core: flags.DlaCoreOption = None,
-    version_compatible: flags.VersionCompatibleOption = None,
-    hardware_compatibility: flags.HardwareCompatibilityOption = None,
-    plugins: flags.PluginsOption = None,
     as_json: JsonFlag = False,
+    **options: Any,
 ) -> None:
     """Build an engine from any ONNX model."""
     from recipe_engine.jobs.build import build
 
-    result = build(
-        model,
-        engine=engine,
-        target=target,
-        progress=say,
-        precision=precision,
-        batch=batch,
-        shapes=shapes or None,
-        workspace=workspace,
-        timing_cache=timing_cache,
-        optimization_level=optimization_level,
-        tactic_sources=tactic_sources,
-        dla_core=dla_core,
-        version_compatible=version_compatible,
-        hardware_compatibility=hardware_compatibility,
-        plugins=plugins or None,
-    )
+    result = build(model, engine=engine, target=target, progress=say, **options)
     for note in result.notes:
         say(f"note: {note}")
     if as_json:

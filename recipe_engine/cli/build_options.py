@@ -1,63 +1,29 @@
-"""The builder's flags, shared by `apply`, `build` and `bundle`. Each feeds the BuildOptions field of its name."""
+"""The builder's flags, shared by `apply`, `build` and `bundle`, and made from the table of build options."""
 
 from __future__ import annotations
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from recipe_engine.runtime.options import OPTIONS, Option
+
+Command = Callable[..., None]
+
+
+def _flag(option: Option) -> Any:
+    return typer.Option(option.flag, metavar=option.metavar or None, help=option.full_help())
+
 
 EngineOption = Annotated[
     Path | None, typer.Option("--engine", metavar="FILE", help="Where the engine goes. Default: MODEL_STEM.engine.")
 ]
-PrecisionOption = Annotated[
-    str | None,
-    typer.Option("--precision", metavar="fp32|tf32|fp16", help="Default: what the model was converted for, else fp32."),
-]
-BatchOption = Annotated[
-    str | None, typer.Option("--batch", metavar="N|MIN:OPT:MAX", help="The batch of inputs whose first axis is open.")
-]
-ShapesOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--input-shape", metavar="[NAME:]SHAPE", help="Size an input's open axes: 1x3x640x640, or MIN:OPT:MAX of such."
-    ),
-]
-WorkspaceOption = Annotated[
-    str | None, typer.Option("--workspace", metavar="MIB", help="The most scratch memory for a layer: 512, or 2G.")
-]
-TimingCacheOption = Annotated[
-    Path | None, typer.Option("--timing-cache", metavar="FILE", help="Read and extend these kernel timings (8.0+).")
-]
-OptimizationLevelOption = Annotated[
-    int | None, typer.Option("--optimization-level", metavar="0..5", help="How hard the builder searches (8.6+).")
-]
-TacticSourcesOption = Annotated[
-    str | None,
-    typer.Option(
-        "--tactic-sources",
-        metavar="A,B",
-        help="Use only these, or none: cublas, cublas_lt, cudnn, edge_mask_convolutions, jit_convolutions.",
-    ),
-]
-DlaCoreOption = Annotated[
-    int | None,
-    typer.Option("--dla-core", metavar="N", help="Run on this DLA core, and the rest on the GPU. Needs fp16."),
-]
-VersionCompatibleOption = Annotated[
-    bool | None, typer.Option("--version-compatible", help="Let later releases of this major version load it (8.6+).")
-]
-HardwareCompatibilityOption = Annotated[
-    str | None,
-    typer.Option(
-        "--hardware-compatibility",
-        metavar="LEVEL",
-        help="Let other GPUs load it: ampere_plus (8.6+) or same_compute_capability (10.9+).",
-    ),
-]
-PluginsOption = Annotated[
-    list[Path] | None, typer.Option("--plugin", metavar="LIBRARY", help="Load this plugin library first. May repeat.")
-]
+# For the commands that load or compare engines.
+PluginsOption = Annotated[list[Path] | None, _flag(OPTIONS["plugins"])]
+PrecisionOption = Annotated[str | None, _flag(OPTIONS["precision"])]
 RecordedTargetOption = Annotated[
     str | None,
     typer.Option(
@@ -66,3 +32,28 @@ RecordedTargetOption = Annotated[
         help="A TensorRT or JetPack release. Default: what the model was converted for, else the installed TensorRT.",
     ),
 ]
+
+
+def with_build_flags(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Give a command a flag for each build option. Their values arrive in its `**options`, None where not given."""
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command, eval_str=True)
+        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_annotation(option))
+            for name, option in OPTIONS.items()
+            if name not in without
+        ]
+        command.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+def _annotation(option: Option) -> Any:
+    """Values stay text, since the option's own reader explains a bad one."""
+    kind: Any = str if option.metavar else bool
+    if option.many and not option.choices:
+        kind = list[str]
+    return Annotated[kind | None, _flag(option)]

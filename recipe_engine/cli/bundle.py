@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,48 +10,23 @@ from recipe_engine.cli.console import JsonFlag, print_json, say
 from recipe_engine.cli.run import LabelsOption
 
 
+@flags.with_build_flags(without=("shapes",))
 def command(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model that `recipe apply` wrote.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")],
     images: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="A picture or a folder, for the self-check. Default: drawn scenes."),
+        typer.Option(metavar="DIR", help="A picture or a folder, for the self-check. Default: synthetic images."),
     ] = None,
     labels: LabelsOption = None,
     target: flags.RecordedTargetOption = None,
-    precision: flags.PrecisionOption = None,
-    batch: flags.BatchOption = None,
-    workspace: flags.WorkspaceOption = None,
-    timing_cache: flags.TimingCacheOption = None,
-    optimization_level: flags.OptimizationLevelOption = None,
-    tactic_sources: flags.TacticSourcesOption = None,
-    dla_core: flags.DlaCoreOption = None,
-    version_compatible: flags.VersionCompatibleOption = None,
-    hardware_compatibility: flags.HardwareCompatibilityOption = None,
-    plugins: flags.PluginsOption = None,
     as_json: JsonFlag = False,
+    **options: Any,
 ) -> None:
     """Write everything that the target machine needs into one folder."""
     from recipe_engine.deploy.bundle import bundle
 
-    result = bundle(
-        model,
-        output,
-        images=images,
-        labels=labels,
-        target=target,
-        progress=say,
-        precision=precision,
-        batch=batch,
-        workspace=workspace,
-        timing_cache=timing_cache,
-        optimization_level=optimization_level,
-        tactic_sources=tactic_sources,
-        dla_core=dla_core,
-        version_compatible=version_compatible,
-        hardware_compatibility=hardware_compatibility,
-        plugins=plugins or None,
-    )
+    result = bundle(model, output, images=images, labels=labels, target=target, progress=say, **options)
     for note in result.notes:
         say(f"note: {note}")
     if as_json:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from recipe_engine.errors import InputError
+from recipe_engine.runtime.options import PRECISIONS
 
 InputShapeOption = Annotated[
     list[str] | None,
@@ -21,7 +22,9 @@ BatchOption = Annotated[
     str | None,
     typer.Option("--batch", metavar="N|MIN:OPT:MAX", help="A fixed or ranged batch. Default: the model's own, else 1."),
 ]
-PrecisionOption = Annotated[str, typer.Option("--precision", metavar="fp32|tf32|fp16", help="The engine's precision.")]
+PrecisionOption = Annotated[
+    str, typer.Option("--precision", metavar="|".join(PRECISIONS), help="The engine's precision.")
+]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A recipe parameter; `recipe show` lists them. May repeat."),

@@ -90,8 +90,9 @@ def _configure(trt: Any, builder: Any, settings: "dict[str, Any]") -> Any:
         config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, settings["workspace"] << 20)
     elif settings["workspace"]:
         config.max_workspace_size = settings["workspace"] << 20
-    if settings["optimization_level"] is not None:
-        config.builder_optimization_level = settings["optimization_level"]
+    for name, attribute in settings["config_attributes"].items():
+        if settings[name] is not None:
+            setattr(config, attribute, settings[name])
     if settings["tactic_sources"] is not None:
         config.set_tactic_sources(sum(1 << int(getattr(trt.TacticSource, name)) for name in settings["tactic_sources"]))
     if settings["hardware_compatibility"]:

@@ -1,52 +1,204 @@
-"""One set of build options for every release: their types, their defaults, and which release takes which."""
+"""The table of build options. Each field of `BuildOptions` is one row.
+
+The flags of `apply`, `build` and `bundle`, their help, validation, the trtexec line, the builder's settings and the
+table in docs/build.md all follow from the rows. The command line imports this at start-up, so it imports nothing heavy.
+"""
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from recipe_engine.errors import InputError, did_you_mean
-from recipe_engine.runtime.features import FEATURES, HARDWARE_LEVELS, TACTIC_SOURCES, Span
-from recipe_engine.targets.releases import Target
+from recipe_engine.runtime import option_values as values
+from recipe_engine.runtime.features import FEATURES, Span, Spelling
+from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
 
-Shape = tuple[int, ...]
-ShapeRange = tuple[Shape, Shape, Shape]
-PRECISIONS = ("fp32", "tf32", "fp16")
-LARGEST = 2**31 - 1
-# A recipe is data, so it may name neither a library to load nor a file to write.
-USER_ONLY = ("plugins", "timing_cache")
+if TYPE_CHECKING:
+    from recipe_engine.targets.releases import Target
+
+__all__ = ["OPTIONS", "PRECISIONS", "USER_ONLY", "BuildOptions", "Shape", "ShapeRange", "shape_text", "validate"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One value of an option. Its name in TensorRT's Python API is the value in capitals."""
+
+    releases: Span = field(default_factory=Span)
+    trtexec: Spelling = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    flag: str
+    metavar: str = ""  # none for a switch
+    what: str  # its name in messages
+    help: str
+    read: Callable[[Any], Any] | None = None  # not needed for a switch, or where there are choices
+    choices: Mapping[str, Choice] = field(default_factory=dict)
+    many: bool = False  # a list of values: a subset of the choices, or else a flag that may repeat
+    releases: Span = field(default_factory=Span)
+    names_files: bool = False  # a recipe is data, so it may name neither a library to load nor a file to write
+    trtexec: Spelling = ""  # words with {} for the value; none where trtexec.py derives them from the model too
+    builder_flag: str = ""  # the BuilderFlag to set when the option is given
+    builder_attribute: str = ""  # the attribute of IBuilderConfig that takes the value as it is
+
+    def parse(self, value: Any) -> Any:
+        if self.read:
+            return self.read(value)
+        if self.choices:
+            return (values.read_subset if self.many else values.read_choice)(self.what, value, list(self.choices))
+        return values.read_switch(self.what, value)
+
+    def full_help(self) -> str:
+        """The help, with the choices and the releases that have them."""
+        parts = [self.help]
+        if self.choices:
+            listed = (f"{name} ({each.releases.brief})".removesuffix(" ()") for name, each in self.choices.items())
+            parts.append(f"Choices: {', '.join(listed)}.")
+        elif self.many:
+            parts.append("May repeat.")
+        if self.releases.brief:
+            parts.append(f"Releases: {self.releases.brief}.")
+        return " ".join(parts)
+
+
+def _row(**columns: Any) -> Any:
+    return field(default=None, metadata={"option": Option(**columns)})
 
 
 @dataclass(frozen=True)
 class BuildOptions:
-    """None leaves the choice to the model's record, and then to TensorRT. `BuildOptions.of` takes looser forms."""
+    """None leaves the choice to the model's metadata, and then to TensorRT. `BuildOptions.of` takes looser forms."""
 
-    precision: str | None = None
-    workspace: int | None = None  # MiB
-    batch: tuple[int, int, int] | None = None  # smallest, usual and largest, for each input's open first axis
-    shapes: Mapping[str, ShapeRange] | None = None  # by input; "" stands for the only one
-    timing_cache: str | None = None
-    optimization_level: int | None = None
-    tactic_sources: tuple[str, ...] | None = None  # these on, all others off
-    dla_core: int | None = None
-    version_compatible: bool | None = None
-    hardware_compatibility: str | None = None
-    plugins: tuple[str, ...] | None = None
+    precision: str | None = _row(
+        flag="--precision",
+        metavar="PRECISION",
+        what="precision",
+        help="Only tf32 allows TF32. Default: what the model was converted for, else fp32.",
+        choices={"fp32": Choice(), "tf32": Choice(FEATURES["tf32"]), "fp16": Choice()},
+    )
+    workspace: int | None = _row(
+        flag="--workspace",
+        metavar="MIB",
+        what="workspace",
+        help="The limit on a layer's scratch memory, such as 512 or 2G. Default: 1024 before 8.4, then no limit.",
+        read=values.read_workspace,
+        trtexec=[(FEATURES["memory_pools"], "--memPoolSize=workspace:{}"), (Span(), "--workspace={}")],
+    )
+    batch: tuple[int, int, int] | None = _row(
+        flag="--batch",
+        metavar="N|MIN:OPT:MAX",
+        what="batch",
+        help="The batch size of inputs whose first axis is dynamic. Default: as converted, else 1.",
+        read=values.read_batch,
+    )
+    shapes: Mapping[str, ShapeRange] | None = _row(  # by input; "" stands for the only one
+        flag="--input-shape",
+        metavar="[NAME:]SHAPE",
+        what="input shape",
+        help="The size of an input's dynamic axes: a shape such as 1x3x640x640, or three as MIN:OPT:MAX.",
+        read=values.read_shapes,
+        many=True,
+    )
+    timing_cache: str | None = _row(
+        flag="--timing-cache",
+        metavar="FILE",
+        what="timing cache",
+        help="Read and extend this timing cache. One that TensorRT refuses is left unchanged.",
+        read=values.read_path,
+        releases=Span((8, 0), rtx=False),
+        names_files=True,
+        trtexec="--timingCacheFile={}",
+    )
+    optimization_level: int | None = _row(
+        flag="--optimization-level",
+        metavar="0..5",
+        what="optimisation level",
+        help="The builder optimisation level. Higher levels try more tactics, and build more slowly.",
+        read=partial(values.read_integer, "optimisation level", low=0, high=5),
+        releases=Span((8, 6)),
+        trtexec="--builderOptimizationLevel={}",
+        builder_attribute="builder_optimization_level",
+    )
+    tactic_sources: tuple[str, ...] | None = _row(
+        flag="--tactic-sources",
+        metavar="A,B|none",
+        what="tactic source",
+        help="Turn these tactic sources on, and all others off.",
+        choices={
+            "cublas": Choice(Span((7, 2), (11,), rtx=False), [(Span((8, 0)), "CUBLAS"), (Span(), "cublas")]),
+            "cublas_lt": Choice(Span((7, 2), (11,), rtx=False), [(Span((8, 0)), "CUBLAS_LT"), (Span(), "cublasLt")]),
+            "cudnn": Choice(Span((8, 0), (11,), rtx=False), "CUDNN"),
+            "edge_mask_convolutions": Choice(Span((8, 4)), "EDGE_MASK_CONVOLUTIONS"),
+            "jit_convolutions": Choice(Span((8, 5)), "JIT_CONVOLUTIONS"),
+        },
+        many=True,
+        releases=Span((7, 2)),
+        trtexec="--tacticSources={}",
+    )
+    dla_core: int | None = _row(
+        flag="--dla-core",
+        metavar="N",
+        what="DLA",
+        help="Run on this DLA core, with GPU fallback for the layers that it lacks. Needs fp16.",
+        read=partial(values.read_integer, "DLA core", low=0, high=15),
+        releases=Span((6, 0), rtx=False, gap=((10, 8), (11, 4))),
+        trtexec="--useDLACore={} --allowGPUFallback",
+        builder_flag="GPU_FALLBACK",
+    )
+    version_compatible: bool | None = _row(
+        flag="--version-compatible",
+        what="version compatibility",
+        help="Let later releases of the same major version load the engine.",
+        releases=Span((8, 6), rtx=False),
+        trtexec="--versionCompatible",
+        builder_flag="VERSION_COMPATIBLE",
+    )
+    hardware_compatibility: str | None = _row(
+        flag="--hardware-compatibility",
+        metavar="LEVEL",
+        what="hardware compatibility level",
+        help="Let other GPUs load the engine.",
+        choices={
+            "ampere_plus": Choice(Span((8, 6), rtx=False), "ampere+"),
+            "same_compute_capability": Choice(Span((10, 9), rtx=False), "sameComputeCapability"),
+        },
+        trtexec="--hardwareCompatibilityLevel={}",
+    )
+    plugins: tuple[str, ...] | None = _row(
+        flag="--plugin",
+        metavar="LIBRARY",
+        what="plugin library",
+        help="Load this plugin library first.",
+        read=values.read_paths,
+        many=True,
+        names_files=True,
+        trtexec=[(Span((8, 6)), "--staticPlugins={}"), (Span(), "--plugins={}")],
+    )
 
     @classmethod
     def of(cls, **values: Any) -> BuildOptions:
         """Options from values as a command line, a recipe or a caller gives them."""
-        known = [item.name for item in fields(cls)]
         for name in values:
-            if name not in known:
-                raise InputError(f"there is no build option `{name}`", help=did_you_mean(name, known))
-        return cls(**{name: _READERS[name](value) for name, value in values.items() if value is not None})
+            if name not in OPTIONS:
+                raise InputError(f"there is no build option `{name}`", help=did_you_mean(name, OPTIONS))
+        return cls(**{name: OPTIONS[name].parse(value) for name, value in values.items() if value is not None})
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(BuildOptions)}
+PRECISIONS = tuple(OPTIONS["precision"].choices)
+USER_ONLY = tuple(name for name, option in OPTIONS.items() if option.names_files)
+
+
+def in_effect(options: BuildOptions) -> Iterator[tuple[str, Option, Any]]:
+    """The name, row and value of each option that is given, leaving out switches that are off."""
+    return ((name, OPTIONS[name], value) for name, value in options.given().items() if value is not False)
 
 
 def validate(options: BuildOptions, target: Target) -> None:
@@ -60,138 +212,10 @@ def validate(options: BuildOptions, target: Target) -> None:
 
 def lacking(options: BuildOptions, target: Target) -> Iterator[tuple[str, str, Span]]:
     """The field, its description and the releases that have it, for each option that `target` cannot honour."""
-    wanted = [
-        (name, what, FEATURES[name])
-        for name, what in _DESCRIPTIONS.items()
-        if getattr(options, name) is not None and getattr(options, name) is not False
-    ]
-    if options.precision == "tf32":
-        wanted.append(("precision", "TF32", FEATURES["tf32"]))
-    if options.tactic_sources is not None:
-        wanted.append(("tactic_sources", "a choice of tactic sources", Span((7, 2))))
-    for source in options.tactic_sources or ():
-        wanted.append(("tactic_sources", f"the tactic source {source}", TACTIC_SOURCES[source]))
-    if level := options.hardware_compatibility:
-        wanted.append(("hardware_compatibility", f"the hardware compatibility level {level}", HARDWARE_LEVELS[level]))
-    return (item for item in wanted if not item[2].covers(target))
-
-
-_DESCRIPTIONS = {
-    "timing_cache": "a timing cache",
-    "optimization_level": "optimisation levels",
-    "dla_core": "DLA",
-    "version_compatible": "version-compatible engines",
-}
-
-
-def _choice(what: str, value: Any, known: Sequence[str]) -> str:
-    """Also takes trtexec's spellings, such as cublasLt and ampere+."""
-    squeezed = re.sub(r"[-_\s]", "", str(value)).lower().replace("+", "plus")
-    for choice in known:
-        if choice.replace("_", "") == squeezed:
-            return choice
-    raise InputError(f"`{value}` is not a {what}", help=f"choose from {', '.join(known)}")
-
-
-def _whole(what: str, value: Any, low: int, high: int = LARGEST) -> int:
-    text = str(value).strip()
-    if not re.fullmatch(r"[0-9]{1,10}", text) or not low <= int(text) <= high:
-        raise InputError(f"the {what} cannot be `{value}`", help=f"give a whole number from {low} to {high}")
-    return int(text)
-
-
-def _workspace(value: Any) -> int:
-    if match := re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+)?)\s*([mg])(?:i?b)?", str(value).strip().lower()):
-        value = int(float(match[1]) * (1024 if match[2] == "g" else 1))
-    return _whole("workspace, in MiB,", value, 1)
-
-
-def _three(what: str, parts: Sequence[Any]) -> tuple[Any, Any, Any]:
-    if len(parts) not in (1, 3):
-        raise InputError(f"the {what} has {len(parts)} parts", help="give one value, or MIN:OPT:MAX")
-    return parts[0], parts[len(parts) // 2], parts[-1]
-
-
-def _batch(value: Any) -> tuple[int, int, int]:
-    parts = value if isinstance(value, list | tuple) else str(value).split(":")
-    low, usual, high = _three("batch", [_whole("batch", part, 1) for part in parts])
-    if not low <= usual <= high:
-        raise InputError(f"the batch {low}:{usual}:{high} is out of order", help="give MIN:OPT:MAX, rising")
-    return low, usual, high
-
-
-def _shape(value: Any) -> Shape:
-    sizes = value if isinstance(value, list | tuple) else re.split(r"[xX,\u00d7]", str(value).strip("[]() "))
-    return tuple(_whole("size of an axis", size, 0) for size in sizes)
-
-
-def _shape_range(value: Any) -> ShapeRange:
-    if not isinstance(value, list | tuple):
-        value = str(value).split(":")
-    elif all(isinstance(size, int) for size in value):
-        value = [value]
-    low, usual, high = _three("shape range", [_shape(part) for part in value])
-    if not len(low) == len(usual) == len(high) or any(
-        not a <= b <= c for a, b, c in zip(low, usual, high, strict=True)
-    ):
-        shown = ":".join(map(shape_text, (low, usual, high)))
-        raise InputError(f"the shapes {shown} are no range", help="give MIN:OPT:MAX of one rank, with no axis falling")
-    return low, usual, high
-
-
-def _shapes(value: Any) -> dict[str, ShapeRange]:
-    if isinstance(value, Mapping):
-        return {str(name): _shape_range(shapes) for name, shapes in value.items()}
-    found = {}
-    for text in map(str, _listed(value)):
-        # Names hold colons too (`input:0`), so the shapes are counted from the right.
-        parts = text.split(":")
-        forms = (r"[0-9 ]+", r"[0-9 ]+([xX,\u00d7][0-9 ]+)+")
-        count = 3 if len(parts) >= 3 and any(all(re.fullmatch(f, part) for part in parts[-3:]) for f in forms) else 1
-        found[":".join(parts[:-count]).strip("'")] = _shape_range(parts[-count:])
-    return found
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
-
-
-def _tactic_sources(value: Any) -> tuple[str, ...]:
-    names = [name.strip().lstrip("+") for item in _listed(value) for name in str(item).split(",")]
-    if any(name.startswith("-") for name in names):
-        raise InputError("tactic sources take no minus sign", help="list the sources to use; all others are left off")
-    chosen = {
-        _choice("tactic source", name, list(TACTIC_SOURCES)) for name in names if name.lower() not in ("", "none")
-    }
-    return tuple(sorted(chosen))
-
-
-def _flag(value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise InputError(f"version_compatible cannot be `{value}`", help="give true or false")
-    return value
-
-
-def _path(value: Any) -> str:
-    if not isinstance(value, str | os.PathLike) or not str(value):
-        raise InputError(f"`{value}` is not a path", help="give the path of a file")
-    return str(value)
-
-
-def shape_text(shape: Sequence[int]) -> str:
-    return "x".join("?" if size < 0 else str(size) for size in shape) or "scalar"
-
-
-_READERS: dict[str, Any] = {
-    "precision": lambda value: _choice("precision", value, PRECISIONS),
-    "workspace": _workspace,
-    "batch": _batch,
-    "shapes": _shapes,
-    "timing_cache": _path,
-    "optimization_level": lambda value: _whole("optimisation level", value, 0, 5),
-    "tactic_sources": _tactic_sources,
-    "dla_core": lambda value: _whole("DLA core", value, 0, 15),
-    "version_compatible": _flag,
-    "hardware_compatibility": lambda value: _choice("hardware compatibility level", value, list(HARDWARE_LEVELS)),
-    "plugins": lambda value: tuple(map(_path, _listed(value))),
-}
+    for name, option, value in in_effect(options):
+        if not option.releases.covers(target):
+            yield name, f"the {option.what} setting", option.releases
+        elif option.choices:
+            for chosen in value if option.many else [value]:
+                if not option.choices[chosen].releases.covers(target):
+                    yield name, f"the {option.what} {chosen}", option.choices[chosen].releases

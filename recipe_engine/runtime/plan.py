@@ -10,7 +10,8 @@ import onnx
 from recipe_engine.errors import InputError, did_you_mean
 from recipe_engine.metadata import ModelInfo, read_info
 from recipe_engine.runtime.features import has
-from recipe_engine.runtime.options import USER_ONLY, BuildOptions, Shape, ShapeRange, lacking, shape_text, validate
+from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
+from recipe_engine.runtime.options import OPTIONS, USER_ONLY, BuildOptions, in_effect, lacking, validate
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.targets.releases import Target
 from recipe_engine.targets.skeleton import all_nodes
@@ -21,7 +22,7 @@ OLD_RELEASE_WORKSPACE = 1024
 
 @dataclass(frozen=True)
 class Plan:
-    """`options` has its defaults filled in, and a range in `shapes` for every input with an open axis."""
+    """`options` has its defaults filled in, and a range in `shapes` for every input with a dynamic axis."""
 
     target: Target
     options: BuildOptions
@@ -67,12 +68,12 @@ def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[
     recorded = {**info.build, "precision": info.precision, "batch": info.batch or None}
     for name in USER_ONLY:
         if recorded.pop(name, None):
-            notes.append(f"the model's record asks for `{name}`, which only you may give; it is left out")
+            notes.append(f"the model's metadata sets `{name}`, which only the user may set, so it is ignored")
     defaults = BuildOptions.of(**recorded)
     values = defaults.given()
     for name, what, _ in lacking(defaults, target):
         values.pop(name, None)
-        notes.append(f"{target.label} does not have {what}, so the recipe's `{name}` is left out")
+        notes.append(f"{target.label} does not have {what}, so the recipe's `{name}` is ignored")
     return values
 
 
@@ -90,7 +91,7 @@ def _holds_fp16(model: onnx.ModelProto) -> bool:
 
 
 def shape_of(value: onnx.ValueInfoProto) -> Shape:
-    """-1 for an open axis."""
+    """-1 for a dynamic axis."""
     return tuple(
         max(axis.dim_value, -1) if axis.HasField("dim_value") else -1 for axis in value.type.tensor_type.shape.dim
     )
@@ -127,7 +128,7 @@ def _ranges(
             ):
                 raise InputError(
                     f"the input `{name}` is {shape_text(inputs[name])}, which {shape_text(bound)} does not fit",
-                    help="a build sizes only the open (?) axes; `recipe apply --input-shape` changes the others",
+                    help="a build sizes only the dynamic (?) axes; `recipe apply --input-shape` changes the others",
                 )
     if explicit.batch and not any(shape[:1] == (-1,) for shape in inputs.values()):
         fixed = {shape[0] for shape in inputs.values() if shape}
@@ -142,13 +143,15 @@ def _ranges(
                 f"the input `{name}` is {shape_text(shape)}, and a build must know its sizes",
                 help=f"give `--input-shape {name}:SHAPE`, or `--input-shape {name}:MIN:OPT:MAX` for a range",
             )
-        low, usual, high = given.get(name, (shape, shape, shape))
+        low, opt, high = given.get(name, (shape, shape, shape))
         if shape[0] == -1 and (explicit.batch or name not in given):
             if not options.batch:
-                notes.append(f"`{name}` has an open batch and is built for 1; `--batch MIN:OPT:MAX` gives a range")
+                notes.append(
+                    f"`{name}` has a dynamic batch axis and is built for batch 1; `--batch MIN:OPT:MAX` gives a range"
+                )
             batch = options.batch or (1, 1, 1)
-            low, usual, high = (batch[0], *low[1:]), (batch[1], *usual[1:]), (batch[2], *high[1:])
-        ranges[name] = (low, usual, high)
+            low, opt, high = (batch[0], *low[1:]), (batch[1], *opt[1:]), (batch[2], *high[1:])
+        ranges[name] = (low, opt, high)
     return ranges
 
 
@@ -159,10 +162,8 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
     constraints = _constraints(model, plan.fp32_nodes) if plan.fp16_flag and plan.fp32_nodes else None
     if constraints:
         flags.append("OBEY_PRECISION_CONSTRAINTS" if has(target, "obey_precision") else "STRICT_TYPES")
-    if options.dla_core is not None:
-        flags.append("GPU_FALLBACK")
-    if options.version_compatible:
-        flags.append("VERSION_COMPATIBLE")
+    flags += [option.builder_flag for _, option, _ in in_effect(options) if option.builder_flag]
+    attributes = {name: option.builder_attribute for name, option in OPTIONS.items() if option.builder_attribute}
     sources = options.tactic_sources
     return {
         "module": "tensorrt_rtx" if target.is_rtx else "tensorrt",
@@ -177,7 +178,8 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
         "keep_fp32": constraints,
         "shapes": dict(options.shapes or {}),
         "workspace": options.workspace,
-        "optimization_level": options.optimization_level,
+        "config_attributes": attributes,  # which settings go to which attribute of IBuilderConfig
+        **{name: getattr(options, name) for name in attributes},
         "tactic_sources": None if sources is None else [source.upper() for source in sources],
         "dla_core": options.dla_core,
         "hardware_compatibility": (options.hardware_compatibility or "").upper() or None,

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
+from typing import Any
 
 import onnx
 
 from recipe_engine.files import PathLike
-from recipe_engine.runtime.features import TACTIC_SOURCES, has, spell
-from recipe_engine.runtime.options import BuildOptions, shape_text
+from recipe_engine.runtime.features import has, spell, words_for
+from recipe_engine.runtime.options import BuildOptions, Option, in_effect, shape_text
 from recipe_engine.runtime.plan import Plan, make_plan
 from recipe_engine.targets.releases import Target
 
@@ -30,7 +31,7 @@ def trtexec_line(
 def trtexec_notes(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> list[str]:
     """Where trtexec's engine would differ from the one that `recipe build` makes."""
     shortfalls = trtexec_shortfalls(model, make_plan(model, target, options))
-    return [f"{shortfall}; the build script that `recipe bundle` writes does better" for shortfall in shortfalls]
+    return [f"{shortfall}; the build script from `recipe bundle` does not have this limit" for shortfall in shortfalls]
 
 
 def trtexec_shortfalls(model: onnx.ModelProto, plan: Plan) -> list[str]:
@@ -59,27 +60,26 @@ def trtexec_words(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engi
     for index, flag in enumerate(("--minShapes", "--optShapes", "--maxShapes") if options.shapes else ()):
         shapes = (f"{_quoted(name)}:{shape_text(bounds[index])}" for name, bounds in (options.shapes or {}).items())
         words.append(f"{flag}={','.join(shapes)}")
-    for name in ("workspace", "timing_cache", "optimization_level", "dla_core"):
-        if (value := getattr(options, name)) is not None:
-            words += spell(target, name, value)
-    if options.dla_core is not None:
-        words += spell(target, "gpu_fallback")
-    if options.tactic_sources is not None:
-        switches = [
-            ("+" if source in options.tactic_sources else "-") + spell(target, source)[0]
-            for source, span in TACTIC_SOURCES.items()
-            if span.covers(target)
-        ]
-        words += spell(target, "tactic_sources", ",".join(switches))
-    if options.version_compatible:
-        words += spell(target, "version_compatible")
-    if options.hardware_compatibility:
-        words += spell(target, "hardware_compatibility", spell(target, options.hardware_compatibility)[0])
-    for library in options.plugins or ():
-        words += spell(target, "plugin", library)
+    for _, option, value in in_effect(options):
+        for spelled in _spelled_values(target, option, value) if option.trtexec else ():
+            words += words_for(target, option.trtexec, spelled)
     if plan.fp16_flag and plan.fp32_nodes and has(target, "layer_precisions"):
         words += _constraints(model, set(plan.fp32_nodes))
     return words
+
+
+def _spelled_values(target: Target, option: Option, value: Any) -> list[Any]:
+    """One value for each time that trtexec is given the option."""
+    if not option.choices:
+        return list(value) if option.many else [value]
+    if not option.many:
+        return words_for(target, option.choices[value].trtexec)
+    switches = [  # trtexec starts from its defaults, so every choice is turned on or off
+        ("+" if name in value else "-") + words_for(target, choice.trtexec)[0]
+        for name, choice in option.choices.items()
+        if choice.releases.covers(target)
+    ]
+    return [",".join(switches)]
 
 
 def _quoted(name: str) -> str:

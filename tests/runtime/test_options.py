@@ -3,11 +3,12 @@ import shlex
 import pytest
 
 from recipe_engine.errors import InputError
-from recipe_engine.runtime.options import BuildOptions, validate
-from recipe_engine.runtime.plan import make_plan
+from recipe_engine.runtime.options import OPTIONS, BuildOptions, validate
+from recipe_engine.runtime.plan import builder_settings, make_plan
 from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
 from recipe_engine.targets.releases import resolve_target
 
+from ..contract import support
 from .support import RANGED, make_info, make_model
 
 OPEN = 'g (float[N,3,H,W] "input:0") => (float[N,3,H,W] y) { y = Relu("input:0") }'
@@ -150,9 +151,9 @@ def test_every_option_reaches_the_trtexec_line():
         "--memPoolSize=workspace:1024",
         "--timingCacheFile=my cache",
         "--builderOptimizationLevel=0",
+        "--tacticSources=-CUBLAS,-CUBLAS_LT,+CUDNN,-EDGE_MASK_CONVOLUTIONS,-JIT_CONVOLUTIONS",
         "--useDLACore=1",
         "--allowGPUFallback",
-        "--tacticSources=-CUBLAS,-CUBLAS_LT,+CUDNN,-EDGE_MASK_CONVOLUTIONS,-JIT_CONVOLUTIONS",
         "--versionCompatible",
         "--hardwareCompatibilityLevel=ampere+",
         "--staticPlugins=a.so",
@@ -160,6 +161,15 @@ def test_every_option_reaches_the_trtexec_line():
     assert "--tacticSources=-cublas,+cublasLt" in line("7.2", tactic_sources="cublas_lt")
     assert "--noTF32" not in line("8.5", precision="tf32")
     assert "--minShapes='input:0':1x3x8x8" in shlex.split(line("7.1", text=OPEN, shapes=["1x3x8x8"]))
+
+
+def test_every_row_of_the_table_is_a_flag_and_is_known_to_trtexec_and_the_builder():
+    commands, settings = support.flags(), builder_settings(make_model(FIXED), plan(FIXED))
+    for name in set(OPTIONS) - {"precision", "batch", "shapes"}:  # these three depend on the model too
+        option = OPTIONS[name]
+        assert all(option.flag in commands[command] for command in ("apply", "build", "bundle")), name
+        assert option.trtexec, name
+        assert option.builder_flag or name in settings, name
 
 
 def test_trtexec_keeps_marked_float_layers_in_fp32_or_says_that_it_cannot():
