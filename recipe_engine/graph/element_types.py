@@ -1,0 +1,56 @@
+"""The element type of each tensor of an ONNX model, found without copying its weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import onnx
+
+
+def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    """The graph, and the bodies of its Loops and Ifs."""
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from all_graphs(attribute.g)
+
+
+def element_types(model: onnx.ModelProto) -> dict[str, int]:
+    """`onnx.TensorProto` types by tensor name. A tensor whose type cannot be inferred is left out."""
+    types = _declared(model.graph)
+    outputs = (name for graph in all_graphs(model.graph) for node in graph.node for name in node.output)
+    if all(name in types for name in outputs if name):
+        return types
+    return {**types, **_declared(_inferred(model))}
+
+
+def _declared(main: onnx.GraphProto) -> dict[str, int]:
+    types = {}
+    for graph in all_graphs(main):
+        for value in (*graph.input, *graph.value_info, *graph.output):
+            if value.type.tensor_type.elem_type:
+                types[value.name] = value.type.tensor_type.elem_type
+        types.update((tensor.name, tensor.data_type) for tensor in graph.initializer)
+    return types
+
+
+def _inferred(model: onnx.ModelProto) -> onnx.GraphProto:
+    """Types need no weights, so inference runs on a copy where they are inputs."""
+    source = model.graph
+    listed = {value.name for value in source.input}
+    weights = [
+        onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
+        for tensor in source.initializer
+        if tensor.name not in listed
+    ]
+    graph = onnx.helper.make_graph(
+        source.node, "types", [*source.input, *weights], source.output, value_info=source.value_info
+    )
+    light = onnx.helper.make_model(
+        graph, opset_imports=model.opset_import, ir_version=model.ir_version, functions=model.functions
+    )
+    try:
+        return onnx.shape_inference.infer_shapes(light).graph
+    except onnx.shape_inference.InferenceError:
+        return light.graph
