@@ -1,4 +1,4 @@
-"""A node with its tensors, and the facts about it that data/limits.yaml can name."""
+"""A node with its tensors, and the facts about it that the rules in data/ can name."""
 
 from __future__ import annotations
 

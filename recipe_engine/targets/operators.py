@@ -1,4 +1,4 @@
-"""One standard node against a release: is its operator there, and is it within data/limits.yaml?"""
+"""One standard node against a release: is its operator there, and is it within the limits in data/?"""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from recipe_engine.targets.conditions import all_hold, fill
 from recipe_engine.targets.findings import APPLY, Finding
 from recipe_engine.targets.nodes import Node
 from recipe_engine.targets.releases import Target, all_series
-from recipe_engine.targets.tables import operator_releases, table
+from recipe_engine.targets.tables import node_rules, operator_releases, table
 from recipe_engine.targets.tensors import Source, show_shape
 
 
@@ -73,8 +73,7 @@ def _missing(node: Node, target: Target) -> Finding:
 
 
 def _constant_findings(node: Node, target: Target) -> Iterator[Finding]:
-    limits = table("limits")
-    for index, rule in limits["constant_inputs"].get(node.op, {}).items():
+    for index, rule in table("constant_inputs").get(node.op, {}).items():
         tensor = node.input(index)
         if tensor is None or tensor.source == Source.INITIALIZER or not all_hold(rule.get("when", ()), node.fact):
             continue
@@ -101,17 +100,17 @@ def _type_findings(node: Node, target: Target) -> Iterator[Finding]:
 
 @cache
 def _rules(op: str, target: Target) -> list[dict[str, Any]]:
-    return _select("rules", op, target)
+    return _select(node_rules(), op, target)
 
 
 @cache
 def _type_rules(op: str, target: Target) -> list[dict[str, Any]]:
-    return _select("operator_types", op, target)
+    return _select(table("operator_types"), op, target)
 
 
-def _select(section: str, op: str, target: Target) -> list[dict[str, Any]]:
+def _select(rules: list[dict[str, Any]], op: str, target: Target) -> list[dict[str, Any]]:
     return [
         rule
-        for rule in table("limits")[section]
+        for rule in rules
         if op in rule.get("ops", [op]) and op not in rule.get("except", ()) and target.satisfies(rule["in"])
     ]

@@ -9,11 +9,18 @@ from typing import Any
 import yaml
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_DATA = Path(__file__).parent / "data"
 
 
 @cache
 def table(name: str) -> Any:
-    return yaml.load((Path(__file__).parent / "data" / f"{name}.yaml").read_bytes(), Loader=_LOADER)
+    return yaml.load((_DATA / f"{name}.yaml").read_bytes(), Loader=_LOADER)
+
+
+@cache
+def node_rules() -> list[dict[str, Any]]:
+    """The rules of all the files in data/rules/."""
+    return [rule for path in sorted(_DATA.glob("rules/*.yaml")) for rule in table(f"rules/{path.stem}")]
 
 
 @cache
