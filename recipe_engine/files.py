@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import errno
 import os
 import re
@@ -13,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import chardet
+
 from recipe_engine.errors import InputError, did_you_mean
 
 PathLike = str | os.PathLike[str]
@@ -21,11 +22,7 @@ _CHUNK = 1 << 20
 # Colours and cursor moves, window titles and links, and the character-set reset that `tput sgr0` sends.
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
 _LINE_END = re.compile(r"\r\r?\n|\r")
-_MARKED_ENCODINGS = {  # UTF-32 first, since one of its marks starts like UTF-16's
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
-}
-_ESCAPED_BYTE_TO_CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
 _WRITE_ADVICE = {
     errno.ENOSPC: "free some space, or write to another disk",
     errno.EDQUOT: "free some space, or write to another disk",
@@ -77,27 +74,10 @@ def read_bytes(path: PathLike, what: str, limit: int | None = None) -> bytes:
 
 def decode_text(data: bytes) -> str:
     """Text as editors and consoles save it, with plain newlines and spaces, and no colour codes."""
-    if encoding := _wide_encoding(data):
-        text = data.decode(encoding, errors="replace")
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:  # byte by byte, so that one stray byte does not garble a UTF-8 log
-            text = data.decode(errors="surrogateescape").translate(_ESCAPED_BYTE_TO_CP1252)
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=LARGEST_TEXT)["encoding"]
+    text = data.decode(encoding or "cp1252", errors="replace")  # none is named where there are many control codes
     text = text.replace("\ufeff", "").replace("\xa0", " ")  # web pages indent with no-break spaces
     return _TERMINAL_CODE.sub("", _LINE_END.sub("\n", text))
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for marks, encoding in _MARKED_ENCODINGS.items():
-        if data.startswith(marks):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of each Latin character.
-    even, odd = data[:4096:2], data[1:4096:2]
-    for high, low, encoding in [(odd, even, "utf-16-le"), (even, odd, "utf-16-be")]:
-        if high.count(0) > len(high) / 4 and low.count(0) <= high.count(0) / 8:
-            return encoding
-    return None
 
 
 def read_text(path: PathLike, what: str, limit: int | None = None) -> str:
