@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -6,12 +7,37 @@ import pytest
 
 import recipe_engine
 from recipe_engine.cli.main import main
+from recipe_engine.files import bundled_folder
+from recipe_engine.language.loader import Loader
 from tools.models import packing
 
 from .support import MODELS
 from .support.detectors import SHAPES
 
 os.environ["RECIPE_DEBUG"] = "1"  # a fault must fail its test, and not pass for a polite error
+
+
+@pytest.fixture(scope="session", autouse=True)
+def collect_garbage_as_the_command_does():
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def parse_each_bundled_recipe_once():
+    """Parsing them all takes a quarter of a second, and no test edits them."""
+    load, library, loaded = Loader.load, bundled_folder("recipes"), {}
+
+    def load_once(loader, path):
+        if not path.is_relative_to(library):
+            return load(loader, path)
+        if path not in loaded:
+            loaded[path] = load(loader, path)
+        return loaded[path]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Loader, "load", load_once)
+        yield
 
 
 @dataclass

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterable
 from typing import Annotated, NoReturn
 
 import typer
@@ -37,7 +38,7 @@ def _root(
     """Take ONNX models to verified TensorRT engines with declarative recipes."""
 
 
-def make_app() -> typer.Typer:
+def make_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -46,7 +47,7 @@ def make_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     app.callback()(_root)
-    for name in COMMANDS:
+    for name in commands:
         app.command(name)(importlib.import_module(f"recipe_engine.cli.{name}").command)
     return app
 
@@ -54,9 +55,20 @@ def make_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> NoReturn:
     if arguments is None:
         _prepare_process()
-    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        status = make_app()(arguments, prog_name="recipe", standalone_mode=False)
+        status = _run(sys.argv[1:] if arguments is None else arguments)
+        print(end="", flush=True)
+    except BrokenPipeError:  # the reader has gone, as `head` does; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    # typer takes some milliseconds to prepare each command.
+    needed = arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS
+    try:
+        status = make_app(needed)(arguments, prog_name="recipe", standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
         status = _INTERRUPTED
     except Exception as error:
@@ -65,7 +77,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         if "--json" in arguments:
             print_json({"ok": False, "error": failure.to_json()})
         status = failure.exit_status
-    sys.exit(status or 0)
+    return status or 0
 
 
 def _prepare_process() -> None:

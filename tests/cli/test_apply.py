@@ -120,7 +120,13 @@ def test_external_weights_are_read_and_never_overwritten(model, cli):
 
 def run_apart(*arguments, **environment):
     command = [sys.executable, "-m", "recipe_engine", *arguments]
-    return subprocess.Popen(command, env={**os.environ, **environment}, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command,
+        env={**os.environ, **environment},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell passes it on as ignored
+    )
 
 
 def test_the_same_input_gives_the_same_bytes(model):
@@ -145,7 +151,7 @@ def test_an_interruption_leaves_the_earlier_output_whole(stop, model):
 
 def test_an_internal_fault_is_no_traceback(model, cli, monkeypatch):
     monkeypatch.delenv("RECIPE_DEBUG")
-    monkeypatch.setattr("recipe_engine.pipeline.convert", lambda *_: 1 / 0)
+    monkeypatch.setattr("recipe_engine.convert.phases.convert", lambda *_: 1 / 0)
     outcome = cli("apply", "model.onnx")
     assert outcome.status == 1
     assert "RECIPE_DEBUG=1" in outcome.err

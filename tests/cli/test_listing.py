@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -34,3 +35,14 @@ def test_starting_imports_neither_onnx_nor_tensorrt(command):
     assert run.returncode == 0
     assert "typer" in imported
     assert not [name for name in imported if name.startswith(("onnx", "tensorrt", "numpy"))]
+
+
+@pytest.mark.parametrize(("line", "unbuffered"), [("targets", ""), ("show nothing --json", "1")])
+def test_a_closed_pipe_ends_the_command_quietly(line, unbuffered):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command, environment = [sys.executable, "-m", "recipe_engine", *line.split()], {"PYTHONUNBUFFERED": unbuffered}
+    run = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True, env=os.environ | environment)
+    os.close(writing)
+    assert run.returncode == 1
+    assert "Broken" not in run.stderr and "Traceback" not in run.stderr

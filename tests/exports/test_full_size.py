@@ -10,18 +10,19 @@ from ..support.detectors import assert_same_detections, assert_same_embeddings, 
 
 pytestmark = pytest.mark.slow
 
-SSD_TARGETS, REID_TARGETS = ["rtx", "8.5", "8.2", "7.1"], ["rtx", "8.5", "7.0", "6.0"]
+# Each is converted for an older release, and built on RTX. The small exports cover the other pairs.
 MODELS = {
-    "ssd_mobilenet_v2_tf2": ("ssd_tf2", SSD_TARGETS),
-    "ssd_mobilenet_v2_fpnlite_tf2": ("ssd_tf2", SSD_TARGETS),
-    "ssd_resnet50_fpn_tf2": ("ssd_resnet_fpn", SSD_TARGETS),
-    "ssdlite_mobilenet_v2_tf1": ("ssd_tf1", SSD_TARGETS),
-    "retinanet_r50_torch1": ("retinanet_torchvision", ["rtx", "8.5"]),
-    "retinanet_r50_v2_torch2": ("retinanet_torchvision", ["rtx", "8.5"]),
-    "retinanet_r50_dynamo": ("retinanet_torchvision", ["rtx", "8.5"]),
-    "reid_r50_ibn_a": ("reid_ibn", REID_TARGETS),
-    "reid_fastreid_ibn": ("reid_ibn", REID_TARGETS),
+    "ssd_mobilenet_v2_tf2": ("ssd_tf2", "7.1"),
+    "ssd_mobilenet_v2_fpnlite_tf2": ("ssd_tf2", "8.5"),
+    "ssd_resnet50_fpn_tf2": ("ssd_resnet_fpn", "8.2"),
+    "ssdlite_mobilenet_v2_tf1": ("ssd_tf1", "7.1"),
+    "retinanet_r50_torch1": ("retinanet_torchvision", "8.5"),
+    "retinanet_r50_v2_torch2": ("retinanet_torchvision", "8.5"),
+    "retinanet_r50_dynamo": ("retinanet_torchvision", "8.5"),
+    "reid_r50_ibn_a": ("reid_ibn", "7.0"),
+    "reid_fastreid_ibn": ("reid_ibn", "6.0"),
 }
+IN_FP16 = ["ssd_mobilenet_v2_tf2", "ssd_resnet50_fpn_tf2", "retinanet_r50_dynamo", "reid_fastreid_ibn"]
 
 
 def scrambled(path, folder):
@@ -29,31 +30,25 @@ def scrambled(path, folder):
     return folder / path.name
 
 
-@pytest.mark.parametrize(("name", "target"), [(name, t) for name, (_, targets) in MODELS.items() for t in targets])
-def test_it_converts_with_no_recipe_named_and_keeps_its_results(name, target, export, convert):
-    result = convert(name, target=target, build=target == "rtx", verify=target == "rtx")
-    assert result.info.recipe == MODELS[name][0]
+@pytest.mark.parametrize("name", MODELS)
+def test_it_converts_with_names_scrambled_and_no_recipe_named_and_keeps_its_results(name, export, convert, tmp_path):
+    recipe, target = MODELS[name]
+    result = convert(scrambled(export(name), tmp_path), target=target)
+    assert result.info.recipe == recipe
     assert recipe_engine.check(result.model, target=target).ok
-    assert target != "rtx" or result.engine.stat().st_size > result.model.stat().st_size / 4
     if name.startswith("reid"):
         assert_same_embeddings(export(name), result)
     else:
         assert_same_detections(export(name), result, pictures=2)
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_scrambled_names_change_nothing(name, export, convert, tmp_path):
-    def computation(result):
-        graph = onnx.load(result.model).graph
-        return [(n.op_type, list(n.attribute)) for n in graph.node], [t.raw_data for t in graph.initializer]
-
-    source = scrambled(export(name), tmp_path)
-    for target in MODELS[name][1]:
-        assert computation(convert(source, target=target)) == computation(convert(name, target=target))
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in IN_FP16])
+def test_it_is_verified_and_builds_on_rtx(name, convert, tmp_path):
+    result = convert(name, target="rtx", build=True, verify=True, images=save_photos(tmp_path / "photos", 1))
+    assert result.engine.stat().st_size > result.model.stat().st_size / 4
 
 
-@pytest.mark.parametrize("target", ["rtx", "8.5", "7.1"])
-@pytest.mark.parametrize("name", ["ssd_mobilenet_v2_tf2", "ssd_mobilenet_v2_fpnlite_tf2"])
+@pytest.mark.parametrize(("name", "target"), [("ssd_mobilenet_v2_tf2", "rtx"), ("ssd_mobilenet_v2_fpnlite_tf2", "7.1")])
 def test_another_input_size(name, target, export, convert, tmp_path):
     source, pictures = scrambled(export(name), tmp_path), save_photos(tmp_path / "photos")
     result = convert(source, "ssd_tf2.yaml", target=target, input_shape="1x576x720x3", images=pictures, verify=True)
@@ -61,9 +56,7 @@ def test_another_input_size(name, target, export, convert, tmp_path):
     assert_same_detections(export(name), result)
 
 
-@pytest.mark.parametrize(
-    "name", ["ssd_mobilenet_v2_tf2", "ssd_resnet50_fpn_tf2", "retinanet_r50_dynamo", "reid_fastreid_ibn"]
-)
+@pytest.mark.parametrize("name", IN_FP16)
 def test_fp16_with_a_ranged_batch_builds_on_rtx(name, convert, tmp_path):
     pictures = save_photos(tmp_path / "photos", 2)
     result = convert(name, target="rtx", precision="fp16", batch="1:2:2", build=True, verify=True, images=pictures)

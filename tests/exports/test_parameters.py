@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import onnx
 import pytest
@@ -13,6 +15,18 @@ SSD, RETINANET = "tf2_wide_coder", "retinanet_small_dynamo"
 def detect(result):
     (described,) = result.info.inputs
     return CpuModel(onnx.load(result.model)).run({described.name: feed(photos()[0], described)[None]})
+
+
+@pytest.fixture(scope="module")
+def unchanged(export, tmp_path_factory):
+    """An export's outputs after a conversion with no parameter set."""
+
+    @cache
+    def run(name):
+        output = tmp_path_factory.mktemp("plain") / "result.onnx"
+        return detect(recipe_engine.apply(None, export(name), output=output, target="8.5", build=False, verify=False))
+
+    return run
 
 
 @pytest.mark.parametrize(
@@ -55,17 +69,20 @@ def test_none_gives_the_sources_own_boxes_and_scores(export, convert):
     np.testing.assert_allclose(found["scores"], expected["raw_detection_scores"][..., 1:], atol=1e-4)
 
 
-@pytest.mark.parametrize("form", ["efficient", "batched", "portable"])
-def test_thresholds_and_caps_are_overridden(form, convert):
-    def run(**parameters):
-        return rows(detect(convert(SSD, parameters={"nms": form, **parameters}, verify=True)))
+@pytest.mark.parametrize(
+    "form", ["portable", *(pytest.param(form, marks=pytest.mark.slow) for form in ("efficient", "batched"))]
+)
+def test_thresholds_and_caps_are_overridden(form, convert, unchanged):
+    def run(verify=False, **parameters):
+        return rows(detect(convert(SSD, parameters={"nms": form, **parameters}, verify=verify)))
 
-    plain = run()
+    plain = rows(unchanged(SSD))
     assert (plain[:, 1] > 0.5).sum() < len(plain)
     np.testing.assert_allclose(run(score_threshold=0.5), plain[plain[:, 1] > 0.5], atol=1e-5)
     np.testing.assert_allclose(run(max_detections="7"), plain[:7], atol=1e-5)
     assert np.bincount(run(max_per_class=2)[:, 0].astype(int)).max() == 2
     assert len(run(iou_threshold=0.1)) < len(plain)
+    assert 0 < len(run(score_threshold=0.3, max_detections=5, max_per_class=2, iou_threshold=0.1, verify=True)) <= 5
 
 
 @pytest.mark.parametrize(
@@ -76,8 +93,8 @@ def test_thresholds_and_caps_are_overridden(form, convert):
         (RETINANET, {"box_order": "yxyx", "box_units": "normalized"}, [1, 0, 3, 2], [1 / 120, 1 / 160] * 2),
     ],
 )
-def test_box_order_and_units(name, parameters, order, scale, convert):
-    plain = detect(convert(name))["detection_boxes"]
+def test_box_order_and_units(name, parameters, order, scale, convert, unchanged):
+    plain = unchanged(name)["detection_boxes"]
     changed = detect(convert(name, parameters=parameters, verify=True))["detection_boxes"]
     np.testing.assert_allclose(changed, plain[..., order] * scale, rtol=1e-5, atol=1e-6)
 
@@ -90,8 +107,8 @@ def test_box_order_and_units(name, parameters, order, scale, convert):
         (RETINANET, {"input_layout": "nhwc", "input_type": "uint8"}, "uint8", [1, 120, 160, 3]),
     ],
 )
-def test_input_layout_and_type(name, parameters, dtype, shape, convert):
-    plain = rows(detect(convert(name)))
+def test_input_layout_and_type(name, parameters, dtype, shape, convert, unchanged):
+    plain = rows(unchanged(name))
     result = convert(name, parameters=parameters, verify=True)
     assert (result.info.inputs[0].dtype, result.info.inputs[0].shape) == (dtype, shape)
     assert any("is now" in note for note in result.notes)
@@ -99,8 +116,8 @@ def test_input_layout_and_type(name, parameters, dtype, shape, convert):
     assert twins == total > 0
 
 
-def test_uint8_takes_over_the_callers_normalisation(convert):
-    (plain,) = detect(convert("reid_ibn_b_torch1")).values()
+def test_uint8_takes_over_the_callers_normalisation(convert, unchanged):
+    (plain,) = unchanged("reid_ibn_b_torch1").values()
     result = convert("reid_ibn_b_torch1", parameters={"input_type": "uint8"}, verify=True)
     assert result.info.inputs[0].mean == [0]
     np.testing.assert_allclose(next(iter(detect(result).values())), plain, atol=1e-4 * np.abs(plain).max())

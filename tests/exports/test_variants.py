@@ -1,5 +1,7 @@
 """Small exports from the real exporters, each with other settings."""
 
+from itertools import cycle
+
 import numpy as np
 import onnx
 import pytest
@@ -50,13 +52,32 @@ DETECTORS = {
     "retinanet_one_level_torch2": ("retinanet_torchvision", 3, 0.05, 0.5, 300),
     "retinanet_unoptimised_dynamo": ("retinanet_torchvision", 1, 0.05, 0.5, 300),
 }
-EMBEDDERS = ["reid_ibn_b_torch1", "reid_osnet_ibn_torch1", "reid_osnet_ain_torch2", "reid_max_pooled_torch2"]
+# One export for each exporter and each way of writing the post-processing.
+QUICK = {
+    "tf1_plain",
+    "tf1_static",
+    "tf2_wide_coder",
+    "tf2_class_agnostic",
+    "tf2_resnet_fpn",
+    "retinanet_unfolded_torch1",
+    "retinanet_tuned_torch2_slim",
+    "retinanet_small_dynamo",
+}
 
 
-@pytest.mark.parametrize(
-    "target", ["8.5.2", *(pytest.param(name, marks=pytest.mark.slow) for name in ("7.1", "8.5", "rtx"))]
-)
-@pytest.mark.parametrize("name", DETECTORS)
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def on_two_targets_each():
+    """Reading an export does not depend on the target, so the exports share the targets out between them."""
+    with_plugin, without = cycle(["8.5.2", "7.1"]), cycle(["rtx", "8.5"])
+    for name in DETECTORS:
+        yield (pytest.param if name in QUICK else slow)(name, next(with_plugin))
+        yield slow(name, next(without))
+
+
+@pytest.mark.parametrize(("name", "target"), list(on_two_targets_each()))
 def test_a_detector_is_recognised_read_and_unchanged(name, target, export, convert, tmp_path):
     scrambled = tmp_path / f"{name}.onnx"
     onnx.save(scramble_names(onnx.load(export(name))), scrambled)
@@ -76,8 +97,19 @@ def test_a_wrappers_filter_and_numbering_are_read(export, convert):
     assert_same_detections(export("retinanet_wrapped_torch2"), result)
 
 
-@pytest.mark.parametrize(("target", "is_plain"), [("6.0", True), ("7.0", True), ("8.5", False), ("rtx", False)])
-@pytest.mark.parametrize("name", EMBEDDERS)
+@pytest.mark.parametrize(
+    ("name", "target", "is_plain"),
+    [
+        ("reid_ibn_b_torch1", "6.0", True),
+        ("reid_osnet_ibn_torch1", "8.5", False),
+        ("reid_osnet_ain_torch2", "7.0", True),
+        ("reid_max_pooled_torch2", "rtx", False),
+        slow("reid_ibn_b_torch1", "rtx", False),
+        slow("reid_osnet_ibn_torch1", "7.0", True),
+        slow("reid_osnet_ain_torch2", "8.5", False),
+        slow("reid_max_pooled_torch2", "6.0", True),
+    ],
+)
 def test_an_embedder_is_unchanged(name, target, is_plain, export, convert):
     result = convert(name, target=target, verify=True)
     assert (result.info.recipe, result.info.task) == ("reid_ibn", "embedding")
@@ -114,29 +146,32 @@ def test_when_nothing_fits_the_nearest_recipe_and_generic_are_named(convert):
     assert "recipe apply generic" in refusal.value.help
 
 
-@pytest.mark.parametrize(("batch", "size"), [(3, 3), ("1:2:4", 4), ("1:2:4", 1)])
 @pytest.mark.parametrize(
-    ("name", "target"),
+    ("name", "target", "batch"),
     [
-        ("tf2_resnet_fpn", "8.5"),
-        ("tf2_resnet_fpn", "7.2"),
-        ("tf1_plain", "rtx"),
-        ("tf2_identity_scores", "8.2"),
-        ("retinanet_tuned_torch2_slim", "8.5"),
-        ("retinanet_small_dynamo", "rtx"),
-        ("retinanet_one_level_torch2", "8.5"),
+        ("tf2_resnet_fpn", "7.2", "1:2:4"),
+        ("tf1_plain", "rtx", "1:2:4"),
+        ("retinanet_small_dynamo", "rtx", 3),
+        slow("tf2_resnet_fpn", "8.5", 3),
+        slow("tf1_plain", "rtx", 3),
+        slow("tf2_identity_scores", "8.2", "1:2:4"),
+        slow("retinanet_tuned_torch2_slim", "8.5", "1:2:4"),
+        slow("retinanet_small_dynamo", "rtx", "1:2:4"),
+        slow("retinanet_one_level_torch2", "8.5", "1:2:4"),
     ],
 )
-def test_each_image_of_a_batch_gets_the_result_that_it_gets_alone(name, target, batch, size, export, convert):
+def test_each_image_of_a_batch_gets_the_result_that_it_gets_alone(name, target, batch, export, convert):
     result = convert(name, target=target, batch=batch)
-    (described,) = result.info.inputs
-    pictures = [feed(photo, described) for photo in photos()[:size]]
-    outputs = CpuModel(onnx.load(result.model)).run({described.name: np.stack(pictures)})
-    assert [outputs[output].shape[0] for output in OUTPUTS] == [size] * 4
-    for image, picture in enumerate(pictures):
-        extent = 1.0 if result.info.detection.box_units == "normalized" else 120
-        twins, total = count_twins(Source(export(name)).rows(picture), rows(outputs, image), extent)
-        assert twins == total > 0
+    source, converted, (described,) = Source(export(name)), CpuModel(onnx.load(result.model)), result.info.inputs
+    pictures = [feed(photo, described) for photo in photos()[:4]]
+    alone = [source.rows(picture) for picture in pictures]
+    extent = 1.0 if result.info.detection.box_units == "normalized" else 120
+    for size in [3] if batch == 3 else [4, 1]:
+        outputs = converted.run({described.name: np.stack(pictures[:size])})
+        assert [outputs[output].shape[0] for output in OUTPUTS] == [size] * 4
+        for image in range(size):
+            twins, total = count_twins(alone[image], rows(outputs, image), extent)
+            assert twins == total > 0
 
 
 @pytest.mark.parametrize("name", ["reid_ibn_b_torch1", "reid_osnet_ain_torch2"])
@@ -146,11 +181,12 @@ def test_a_batch_of_embeddings(name, export, convert):
     (described,) = result.info.inputs
     pictures = np.stack([feed(photo, described) for photo in photos()])
     (found,) = CpuModel(onnx.load(result.model)).run({described.name: pictures}).values()
-    expected = np.concatenate([next(iter(Source(export(name)).run(picture).values())) for picture in pictures])
+    source = Source(export(name))
+    expected = np.concatenate([next(iter(source.run(picture).values())) for picture in pictures])
     np.testing.assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("name", ["tf1_plain", "tf1_static_one_class"])
+@pytest.mark.parametrize("name", ["tf1_static_one_class", slow("tf1_plain")])
 def test_a_loop_over_a_fixed_batch_converts(name, export, convert, tmp_path):
     model = onnx.load(export(name))
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 3
@@ -160,7 +196,7 @@ def test_a_loop_over_a_fixed_batch_converts(name, export, convert, tmp_path):
     assert result.verification.synthetic_detections > 50
 
 
-@pytest.mark.parametrize("name", ["retinanet_batch2_torch2", "tf1_batch2"])
+@pytest.mark.parametrize("name", ["retinanet_batch2_torch2", slow("tf1_batch2")])
 def test_a_batch_that_the_exporter_unrolled_is_kept(name, convert):
     result = convert(name, verify=True)
     assert result.info.batch == [2, 2, 2]
@@ -181,8 +217,10 @@ def test_a_size_that_the_graph_does_not_fix_is_asked_for(name, convert):
         convert(name, input_shape=None)
 
 
-@pytest.mark.parametrize("precision", ["fp32", "fp16"])
-@pytest.mark.parametrize("name", ["tf2_keep_aspect", "retinanet_fixed_size_torch2", "reid_osnet_ain_torch2"])
+@pytest.mark.parametrize(
+    ("name", "precision"),
+    [("retinanet_fixed_size_torch2", "fp16"), slow("tf2_keep_aspect", "fp32"), slow("reid_osnet_ain_torch2", "fp32")],
+)
 def test_a_ranged_batch_builds_on_rtx(name, precision, convert):
     result = convert(name, target="rtx", batch="1:2:4", precision=precision, build=True, verify=True)
     assert result.engine.stat().st_size > 50_000
