@@ -1,4 +1,4 @@
-"""The models that are timed against one another: the floor, the baseline, and ours in each form."""
+"""The models that are timed against one another: the floor, the baseline, and ours with each NMS implementation."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ from recipe_engine.steps.marks import replace_outputs
 
 TARGET = "8.5"
 BASELINE_THRESHOLD = 0.01  # or the model's own, where that is higher
-_FORMS = {form: {"nms": form} for form in ("efficient", "batched", "portable")}
+_NMS_IMPLEMENTATIONS = {name: {"nms": name} for name in ("efficient", "batched", "portable")}
 SIDES: dict[str, dict[str, dict[str, object]]] = {
-    "ssd_mobilenet_v2_tf2": _FORMS,
-    "ssd_resnet50_fpn_tf2": _FORMS,
-    "retinanet_r50_torch1": _FORMS,
+    "ssd_mobilenet_v2_tf2": _NMS_IMPLEMENTATIONS,
+    "ssd_resnet50_fpn_tf2": _NMS_IMPLEMENTATIONS,
+    "retinanet_r50_torch1": _NMS_IMPLEMENTATIONS,
     "reid_r50_ibn_a": {"plain": {"instance_norm": "plain"}},
 }
 
@@ -49,7 +49,7 @@ def _cut_at_the_heads(path: Path, *, with_plugin: bool) -> None:
     by_name = {tensor.name: tensor for node in model.graph.nodes for tensor in node.outputs}
     cut = {role: by_name[name] for role, name in info.source["cut"]["tensors"].items()}
     outputs = (
-        _baseline_tail(model, cut, info) if with_plugin else {"deltas": cut["raw_boxes"], "logits": cut["raw_scores"]}
+        _baseline_nms(model, cut, info) if with_plugin else {"deltas": cut["raw_boxes"], "logits": cut["raw_scores"]}
     )
     replace_outputs(model, outputs)
     result = export_model(model)
@@ -57,7 +57,7 @@ def _cut_at_the_heads(path: Path, *, with_plugin: bool) -> None:
     save_model(result, path)
 
 
-def _baseline_tail(model: Model, cut: dict[str, Tensor], info: ModelInfo) -> dict[str, Tensor]:
+def _baseline_nms(model: Model, cut: dict[str, Tensor], info: ModelInfo) -> dict[str, Tensor]:
     """Every head output and anchor into EfficientNMS_TRT, which decodes them itself."""
     assert info.detection
     ops, (batch, length, columns), most = (

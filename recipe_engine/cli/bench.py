@@ -14,7 +14,7 @@ def command(
     images: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A picture, or a folder to fill the batch from. Default: noise.")
     ] = None,
-    batch: Annotated[int | None, typer.Option(metavar="N", help="Default: the batch that it was tuned for.")] = None,
+    batch: Annotated[int | None, typer.Option(metavar="N", help="Default: the profile's OPT batch.")] = None,
     runs: Annotated[int, typer.Option(metavar="N", help="How many runs to time.")] = 200,
     layers: Annotated[bool, typer.Option("--layers", help="Also time each layer.")] = False,
     plugins: PluginsOption = None,

@@ -29,7 +29,7 @@ def command(
     plugins: PluginsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Infer on pictures; print the results and draw them."""
+    """Run inference on pictures, then print and draw the results."""
     from recipe_engine.jobs.run import run
 
     result = run(model, images, output=output, labels=labels, min_score=min_score, plugins=plugins or (), progress=say)

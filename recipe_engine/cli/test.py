@@ -10,10 +10,10 @@ from recipe_engine.cli.console import JsonFlag, print_json, say
 def command(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Recipe files or names, or folders of them.")],
     target: Annotated[
-        str | None, typer.Option("--target", metavar="T", help="Test for this release alone. Default: all claimed.")
+        str | None, typer.Option("--target", metavar="T", help="Test only this release. Default: all of the recipe's.")
     ] = None,
     only: Annotated[
-        str | None, typer.Option("--only", metavar="TEXT", help="Run the tests whose names hold this text.")
+        str | None, typer.Option("--only", metavar="TEXT", help="Run the tests whose names contain this text.")
     ] = None,
     build: Annotated[bool, typer.Option("--build", help="Also build engines, with the installed TensorRT.")] = False,
     as_json: JsonFlag = False,

@@ -14,7 +14,7 @@ from recipe_engine.targets.releases import resolve_target
 
 
 def check(model: PathLike, *, target: str | None = None) -> CheckReport:
-    """Needs neither TensorRT nor a GPU. A converted model's `target` defaults to the one in its record."""
+    """Needs neither TensorRT nor a GPU. A converted model's `target` defaults to the one in its metadata."""
     release, proto = resolve_target(target), load_model(model)
     if target is None and (info := read_info(proto)):
         release = replace(resolve_target(info.target), origin="the model's own")

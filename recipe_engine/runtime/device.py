@@ -93,7 +93,7 @@ class Device:
             work()
         finally:
             graph = self._call("cuStreamEndCapture", self._stream)
-        # CUDA 11's cuGraphInstantiate takes other arguments; its WithFlags twin is what later releases kept.
+        # CUDA 11's cuGraphInstantiate takes other arguments; its WithFlags variant is what later releases kept.
         old = hasattr(self._cuda, "cuGraphInstantiateWithFlags")
         replay = self._call("cuGraphInstantiateWithFlags" if old else "cuGraphInstantiate", graph, 0)
         return lambda: self._call("cuGraphLaunch", replay, self._stream)

@@ -12,7 +12,7 @@ from recipe_engine.runtime.tensors import Tensor
 
 
 def picture_feed(inputs: Sequence[Tensor], info: ModelInfo | None, *, alone: bool = True) -> tuple[Feed, str | None]:
-    """The feed, at the input's usual shape, and a note where it had to be guessed. `alone` refuses further inputs."""
+    """The feed, at the input's OPT shape, and a note where it had to be guessed. `alone` refuses further inputs."""
     described = ", ".join(f"`{tensor.name}` {tensor.dtype} {shape_text(tensor.shape)}" for tensor in inputs) or "none"
     advice = "feed arrays from Python instead: `recipe_engine.load(path).infer({name: array})`"
     if alone and len(inputs) != 1:
@@ -25,8 +25,8 @@ def picture_feed(inputs: Sequence[Tensor], info: ModelInfo | None, *, alone: boo
         if feed := _guess(tensor):
             values = "0 to 255" if feed.scale == 1 else "0 to 1"
             return feed, (
-                f"nothing records how `{feed.name}` is fed, so it gets {feed.colours.upper()} pixels from {values}, "
-                f"laid out as {feed.layout}"
+                f"no metadata says how to preprocess `{feed.name}`, so it gets {feed.colours.upper()} pixels "
+                f"from {values}, laid out as {feed.layout}"
             )
     raise InputError(f"no input takes a picture: {described}", help=advice)
 

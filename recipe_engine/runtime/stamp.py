@@ -1,7 +1,7 @@
-"""The model's record inside its engine, so that a copied or renamed engine still says how to feed and read it.
+"""The model's metadata inside its engine, so that a copied or renamed engine still says how to feed and read it.
 
-It travels as the network's name. A record too long for that goes whole into a file beside the engine,
-and the name keeps what running needs.
+It is stored as the network's name. Metadata too long for that goes into a file beside the engine,
+and the name keeps the part that inference needs.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def read_stamp(name: str, engine: Path) -> ModelInfo | None:
 
 
 def built_by(engine: Path) -> tuple[str, str] | None:
-    """The module and version in the stamp, found without TensorRT for when it refuses the engine."""
+    """The module and version in the network's name, found without TensorRT for when it refuses the engine."""
     with engine.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
         start = data.find(KEY.encode() + b"/tensorrt")
         match = re.match(_STAMP, data[start : start + 200].decode("latin-1")) if start >= 0 else None

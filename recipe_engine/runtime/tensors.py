@@ -19,8 +19,8 @@ Shape = tuple[int, ...]
 class Tensor:
     name: str
     dtype: str  # NumPy's name
-    shape: Shape  # -1 for an axis that is ranged or depends on the data
-    bounds: tuple[Shape, Shape, Shape] | None = None  # an input's smallest, usual and largest shapes, if ranged
+    shape: Shape  # -1 for an axis that is dynamic or depends on the data
+    bounds: tuple[Shape, Shape, Shape] | None = None  # a dynamic input's MIN, OPT and MAX shapes
 
     @property
     def usual_shape(self) -> Shape:
