@@ -12,6 +12,7 @@ from recipe_engine.graph.exporting import attribute_proto, ir_version_for, type_
 from recipe_engine.graph.importing import read_type
 from recipe_engine.graph.ir import Array, Node, Tensor
 from recipe_engine.graph.operands import read_operands, schema_of
+from recipe_engine.graph.windows import window_axes
 
 _LARGEST_SHAPE_OPERAND = 256
 _CACHE_SIZE = 20_000
@@ -125,6 +126,12 @@ def _mend(node: Node, opset: int, result: Tensor) -> None:
         result.dtype, result.shape = source.dtype, source.shape
     elif node.op == "Reshape" and source.is_static and result.is_static and source.size != result.size:
         raise ShapeError(f"{node} cannot turn {list(source.dims)} into {list(result.dims)}")
+    elif node.op == "ConvTranspose" and source.shape and node.inputs[1].is_static:
+        weights = node.inputs[1].dims
+        windows = window_axes(node.attrs, source.shape[2:], weights[2:])
+        if windows and len(windows) == len(source.shape[2:]):
+            channels = weights[1] * node.attrs.get("group", 1)
+            result.shape = (source.shape[0], channels, *(axis.transposed()[1] for axis in windows))
     elif node.op in ("Resize", "Upsample") and source.is_static:
         operands = read_operands(node, opset)
         scales, axes = operands.get("scales"), list(operands.get("axes") or range(len(source.dims)))

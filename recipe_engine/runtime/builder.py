@@ -21,6 +21,7 @@ _BOUNDARIES = {
     "CONDITIONAL_INPUT",
     "CONDITIONAL_OUTPUT",
 }
+MISREAD = "TensorRT reads the model differently from onnxruntime, so its engine would be wrong"
 
 
 class TensorRTFailure(Exception):
@@ -45,14 +46,12 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
     api = settings["api"]
     trt, logger = start_tensorrt(settings["module"], settings["plugins"])
     builder = trt.Builder(logger)
-    explicit_batch = 1 << int(trt.NetworkDefinitionCreationFlag.EXPLICIT_BATCH) if api["explicit_batch"] else 0
-    network = builder.create_network(explicit_batch)
-    parser = trt.OnnxParser(network, logger)
-    for flag in settings["parser_flags"]:
-        parser.set_flag(getattr(trt.OnnxParserFlag, flag))
-    if not (parser.parse(model, path) if api["parse_with_path"] else parser.parse(model)):
-        errors = [str(parser.get_error(index)) for index in range(parser.num_errors)]
-        raise TensorRTFailure("\n".join(["TensorRT could not parse the model", *errors]))
+    network, _parser, errors = parse_network(trt, builder, logger, model, path, settings)  # it owns the weights
+    if errors:
+        raise TensorRTFailure("\n".join(["TensorRT could not parse the model", *map(str, errors)]))
+    differences = shape_differences(network, settings["output_shapes"])
+    if differences:
+        raise TensorRTFailure("\n".join([MISREAD, *differences]))
     if settings["name"]:
         network.name = settings["name"]
     held = keep_fp32(trt, network, settings["keep_fp32"]) if settings["keep_fp32"] else []
@@ -78,6 +77,37 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
         raise TensorRTFailure("TensorRT could not build the engine")
     grown = None if timings is None else _saved(timings)
     return {"engine": bytes(memoryview(plan)), "cache": grown, "fp32_layers": held}
+
+
+def parse_network(
+    trt: Any, builder: Any, logger: Any, model: bytes, path: str, settings: "dict[str, Any]"
+) -> "tuple[Any, Any, list[Any]]":
+    """The network, the parser, and the parser's errors."""
+    api = settings["api"]
+    explicit_batch = 1 << int(trt.NetworkDefinitionCreationFlag.EXPLICIT_BATCH) if api["explicit_batch"] else 0
+    network = builder.create_network(explicit_batch)
+    parser = trt.OnnxParser(network, logger)
+    for flag in settings["parser_flags"]:
+        parser.set_flag(getattr(trt.OnnxParserFlag, flag))
+    if parser.parse(model, path) if api["parse_with_path"] else parser.parse(model):
+        return network, parser, []
+    return network, parser, [parser.get_error(index) for index in range(parser.num_errors)] or ["it gives no reason"]
+
+
+def shape_differences(network: Any, expected: "dict[str, list[int]]") -> "list[str]":
+    """One line for each output whose parsed shape contradicts the model's. -1 is a length that is not fixed."""
+    lines = []
+    for tensor in _outputs(network):
+        if tensor.name not in expected or tensor.shape.__len__() < 0:  # `len` raises on an unknown rank
+            continue
+        wanted, found = expected[tensor.name], list(tensor.shape)
+        if len(wanted) == len(found):
+            differs = any(a != b and min(a, b) >= 0 for a, b in zip(wanted, found))  # noqa: B905 - Python 3.6
+        else:  # old parsers and plugins add or drop axes of length 1, which leaves the data as it is
+            differs = -1 not in wanted + found and [n for n in wanted if n != 1] != [n for n in found if n != 1]
+        if differs:
+            lines.append(f'the output "{tensor.name}" is {wanted} in onnxruntime, but {found} in TensorRT')
+    return lines
 
 
 def _configure(trt: Any, builder: Any, settings: "dict[str, Any]") -> Any:

@@ -12,6 +12,7 @@ from recipe_engine.metadata import ModelInfo, read_info
 from recipe_engine.runtime.features import has
 from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
 from recipe_engine.runtime.options import OPTIONS, USER_ONLY, BuildOptions, in_effect, lacking, validate
+from recipe_engine.runtime.output_shapes import expected_shapes
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.targets.releases import Target
 from recipe_engine.targets.skeleton import all_nodes
@@ -177,6 +178,7 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
         "clear_flags": ["TF32"] if has(target, "tf32") and options.precision != "tf32" else [],
         "keep_fp32": constraints,
         "shapes": dict(options.shapes or {}),
+        "output_shapes": expected_shapes(model, is_converted=plan.info is not None),
         "workspace": options.workspace,
         "config_attributes": attributes,  # which settings go to which attribute of IBuilderConfig
         **{name: getattr(options, name) for name in attributes},

@@ -11,7 +11,9 @@ from typing import Any
 import onnx
 from onnx import AttributeProto
 
+from recipe_engine.graph.windows import WindowAxis, window_axes
 from recipe_engine.targets.tensors import Source, Tensor, type_name
+from recipe_engine.targets.windows import may_start_in_padding, output_lengths, parsed_lengths, window_traits
 
 
 @dataclass
@@ -38,6 +40,17 @@ class Node:
     @property
     def schema(self) -> onnx.defs.OpSchema | None:
         return _schema(self.op, self.opset)
+
+    @cached_property
+    def kernel(self) -> list[int | None]:
+        """Of a pool or a convolution."""
+        given, weights = self.attributes.get("kernel_shape"), self.input(1)
+        return given if isinstance(given, list) else list((weights and weights.shape) or ())[2:]
+
+    @cached_property
+    def windows(self) -> list[WindowAxis]:
+        data = self.input(0)
+        return window_axes(self.attributes, data.shape[2:], self.kernel) if data and data.shape else []
 
     def input(self, index: int) -> Tensor | None:
         return self.inputs[index] if index < len(self.inputs) else None
@@ -149,6 +162,11 @@ def _head_size(node: Node) -> int | None:
     return size // heads if size and isinstance(heads, int) and heads > 0 and node.fact("rank(0)") == 3 else size
 
 
+def _last_window_may_be_padding(node: Node) -> bool:
+    data = node.input(0)
+    return bool(data and data.shape and may_start_in_padding(node.attributes, data.shape[2:], node.kernel))
+
+
 def _types(tensors: list[Tensor | None]) -> list[str]:
     return sorted({tensor.type for tensor in tensors if tensor and tensor.type})
 
@@ -183,6 +201,11 @@ _OF_NODE: dict[str, Callable[[Node], Any]] = {
     "top_k": _k,
     "resized_axes": _resized_axes,
     "padded_axes": _padded_axes,
+    "windows": lambda node: window_traits(node.op, node.windows),
+    "last_window_may_be_padding": _last_window_may_be_padding,
+    "window_volume": lambda node: math.prod(size for size in node.kernel if isinstance(size, int)),
+    "output_lengths": lambda node: output_lengths(node.op, node.windows),
+    "parsed_lengths": lambda node: parsed_lengths(node.op, node.windows),
     "head_size": _head_size,
     "has_kernel_shape": lambda node: "kernel_shape" in node.attributes,
     "broadcasts": _broadcasts,

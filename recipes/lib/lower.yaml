@@ -7,6 +7,8 @@ description: >
 steps:
   - use: pin_input
   - use: fold_constants
+  - include: lib/pool
+  - include: lib/convolution
   - include: lib/norms
   - include: lib/instance_norm
   - include: lib/activations

@@ -13,6 +13,7 @@ from recipe_engine.targets.releases import resolve_target
 from tests.graph.support import assert_same, converted, noise, one_node, ops, parse
 from tests.support import ROOT
 
+from . import window_cases
 from .cases import CASES, I64, F
 
 
@@ -27,6 +28,16 @@ def lowered(source, target, **options):
 @pytest.mark.parametrize("trials", [10, pytest.param(150, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("rule", "target", "make"), CASES, ids=[f"{rule}-{target}" for rule, target, _ in CASES])
 def test_a_rule_keeps_the_numbers_and_satisfies_the_target(rule, target, make, trials):
+    assert_lowers(rule, target, make, trials)
+
+
+@pytest.mark.parametrize("trials", [8, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("rule", "target", "make"), window_cases.CASES)
+def test_a_lowered_pool_or_convolution_keeps_the_numbers(rule, target, make, trials):
+    assert_lowers(rule, target, make, trials)
+
+
+def assert_lowers(rule, target, make, trials):
     rng, total = np.random.default_rng(0), Counter()
     for _ in range(trials):
         source, feeds = make(rng)
@@ -47,7 +58,7 @@ def test_every_rule_has_cases():
     steps = load_recipe(ROOT / "recipes/lib/lower.yaml").all_steps()
     rules = {step.id for step in steps if step.rewrite and not step.location.file.endswith("instance_norm.yaml")}
     of_several_nodes = {"pads_of_one_copy", "pad_with_the_batch_axis"}
-    assert rules - of_several_nodes == {rule for rule, _, _ in CASES}
+    assert rules - of_several_nodes == {rule for rule, _, _ in CASES + window_cases.CASES}
 
 
 @pytest.mark.parametrize("target", ["7.0", "rtx"])

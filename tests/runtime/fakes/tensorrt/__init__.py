@@ -132,7 +132,7 @@ class Builder:
 
     def create_network(self, flags):
         assert flags == (1 if until(10) else 0)
-        return SimpleNamespace(name="Unnamed Network 0", num_layers=0, parser_flags=[])
+        return SimpleNamespace(name="Unnamed Network 0", num_layers=0, num_outputs=0, parser_flags=[])
 
     def create_builder_config(self):
         return Config()
