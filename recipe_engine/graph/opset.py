@@ -249,6 +249,8 @@ def _grid_sample(it: Translation) -> None:
     if it.crosses(20):
         mode = it.operands["mode"].removeprefix("bi")
         it.operands["mode"] = mode if it.target >= 20 or mode == "nearest" else f"bi{mode}"
+        if it.operands["mode"] == "linear":  # the default; TensorRT's parsers take the word for `nearest`
+            del it.operands["mode"]
 
 
 def _scatter(it: Translation) -> None:

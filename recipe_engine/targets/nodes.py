@@ -153,6 +153,7 @@ def _equation_uses(node: Node) -> list[str]:
     terms = str(node.attributes.get("equation", "")).partition("->")[0].replace(" ", "").split(",")
     letters = [term.replace(".", "") for term in terms]
     uses = {"ellipsis": letters != terms, "diagonal": any(len(set(term)) < len(term) for term in letters)}
+    uses["capitals"] = any(term != term.lower() for term in terms)
     return [name for name, used in uses.items() if used]
 
 

@@ -67,6 +67,39 @@ steps:
       moved = (Concat(*numbers, axis=axis) if parts else Gather(*numbers, indices, axis=axis) if indices
                else Slice(*numbers, starts, ends, axes, steps))
       y = Cast(moved, to="bool")
+
+  # Attention masks are built by picking from, repeating and reducing the picture's mask.
+  - id: pick_booleans
+    when: target_is(">=7")
+    any_of:
+      - match: y = GatherND(x, coordinates, batch_dims=batch_axes)
+        where: target_is("<8.5")
+      - match: y = GatherElements(x, indices, axis=axis)
+        where: target_is("<8.5")
+      - match: y = Tile(x, repeats)
+        where: target_is("<8")
+    where: dtype(y) == "bool"
+    inside: any_graph
+    expect: any
+    rewrite: |
+      numbers = Cast(x, to="int32")
+      # lint: allow not-on-target (the op is the one that was matched)
+      moved = (GatherND(numbers, coordinates, batch_dims=batch_axes) if coordinates else
+               # lint: allow not-on-target (the same)
+               GatherElements(numbers, indices, axis=axis) if indices else Tile(numbers, repeats))
+      y = Cast(moved, to="bool")
+
+  - id: any_or_all
+    when: has_op("Greater")
+    match: y = (ReduceMax | ReduceMin)(x, optional(axes), keepdims=keep, noop_with_empty_axes=0)
+    where: dtype(x) == "bool" and size(x) > 0
+    inside: any_graph
+    let:
+      is_any: op(y) == "ReduceMax"
+    expect: any
+    rewrite: |
+      numbers = Cast(x, to="float32")
+      y = Greater(ReduceMax(numbers, axes, keepdims=keep) if is_any else ReduceMin(numbers, axes, keepdims=keep), 0.5)
 tests:
   - name: comparisons, for 7.0 and 7.1
     target: ">=7,<7.2"

@@ -12,6 +12,8 @@ steps:
   - include: lib/norms
   - include: lib/instance_norm
   - include: lib/activations
+  - include: lib/attention
+  - include: lib/grid_sample
   - include: lib/scatter
   - include: lib/gather
   - include: lib/resize

@@ -3,6 +3,26 @@ name: ranking
 version: "1.0.0"
 summary: The forms of TopK, ArgMax and ArgMin that a release refuses or misreads.
 steps:
+  # `argsort(x)[:300]` is exported as a TopK of every element, far above any release's limit on K.
+  - id: sort_only_the_best
+    any_of:
+      - match: |
+          values, indices = TopK(x, k, axis=axis, largest=largest, sorted=1)
+          best = Slice(values, [0], end, along, None | [1])
+          places = Slice(indices, [0], end, along, None | [1])
+      - match: |
+          values, indices = TopK(x, k, axis=axis, largest=largest, sorted=1)
+          places = Slice(indices, [0], end, along, None | [1])
+      - match: |
+          values, indices = TopK(x, k, axis=axis, largest=largest, sorted=1)
+          best = Slice(values, [0], end, along, None | [1])
+    where:
+      - users(values) == (1 if best else 0) and users(indices) == (1 if places else 0)
+      - scalar(k) > 1024 and 0 < scalar(end) < scalar(k) and scalar(along) % rank(x) == axis % rank(x)
+    inside: any_graph
+    expect: any
+    rewrite: best, places = TopK(x, [scalar(end)], axis=axis, largest=largest)
+
   # Up to 8.4, `largest=0` is ignored without a word.
   - id: smallest_k
     when: target_is("<=8.4")

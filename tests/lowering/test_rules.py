@@ -13,7 +13,7 @@ from recipe_engine.targets.releases import resolve_target
 from tests.graph.support import assert_same, converted, noise, one_node, ops, parse
 from tests.support import ROOT
 
-from . import window_cases
+from . import transformer_cases, window_cases
 from .cases import CASES, I64, F
 
 
@@ -34,6 +34,12 @@ def test_a_rule_keeps_the_numbers_and_satisfies_the_target(rule, target, make, t
 @pytest.mark.parametrize("trials", [8, pytest.param(25, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("rule", "target", "make"), window_cases.CASES)
 def test_a_lowered_pool_or_convolution_keeps_the_numbers(rule, target, make, trials):
+    assert_lowers(rule, target, make, trials)
+
+
+@pytest.mark.parametrize("trials", [3, pytest.param(15, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("rule", "target", "make"), transformer_cases.CASES)
+def test_a_lowered_part_of_a_transformer_keeps_the_numbers(rule, target, make, trials):
     assert_lowers(rule, target, make, trials)
 
 
@@ -58,7 +64,7 @@ def test_every_rule_has_cases():
     steps = load_recipe(ROOT / "recipes/lib/lower.yaml").all_steps()
     rules = {step.id for step in steps if step.rewrite and not step.location.file.endswith("instance_norm.yaml")}
     of_several_nodes = {"pads_of_one_copy", "pad_with_the_batch_axis"}
-    assert rules - of_several_nodes == {rule for rule, _, _ in CASES + window_cases.CASES}
+    assert rules - of_several_nodes == {rule for rule, _, _ in CASES + window_cases.CASES + transformer_cases.CASES}
 
 
 @pytest.mark.parametrize("target", ["7.0", "rtx"])

@@ -43,7 +43,8 @@ fixes:
 
 # The fix for an operator that the release lacks, where it is not `export`.
 missing:
-  apply: [GreaterOrEqual, LessOrEqual, Mod, ScatterND, HardSwish, LayerNormalization, GroupNormalization, Expand]
+  apply: [GreaterOrEqual, LessOrEqual, Mod, ScatterND, HardSwish, LayerNormalization, GroupNormalization, Expand,
+          GridSample, Einsum, Attention]
   recipe: [NonMaxSuppression, NonZero]
   flow: [Loop, If]
   fold: [ConstantOfShape, Range]
