@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import onnx
+
+TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
+_HALF = onnx.TensorProto.FLOAT16
 
 
 def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
@@ -16,6 +20,19 @@ def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
                 yield from all_graphs(attribute.g)
 
 
+def has_fp16(model: onnx.ModelProto) -> bool:
+    """Whether any tensor has the type FP16. It would come from an input, a weight or an attribute."""
+    for graph in all_graphs(model.graph):
+        if any(value.type.tensor_type.elem_type == _HALF for value in graph.input):
+            return True
+        if any(tensor.data_type == _HALF for tensor in graph.initializer):
+            return True
+        for attribute in (attribute for node in graph.node for attribute in node.attribute):
+            if attribute.t.data_type == _HALF or (attribute.name in TYPE_ATTRIBUTES and attribute.i == _HALF):
+                return True
+    return False
+
+
 def element_types(model: onnx.ModelProto) -> dict[str, int]:
     """`onnx.TensorProto` types by tensor name. A tensor whose type cannot be inferred is left out."""
     types = _declared(model.graph)
@@ -23,6 +40,23 @@ def element_types(model: onnx.ModelProto) -> dict[str, int]:
     if all(name in types for name in outputs if name):
         return types
     return {**types, **_declared(_inferred(model))}
+
+
+def nodes_by_type(model: onnx.ModelProto) -> dict[int, list[onnx.NodeProto]]:
+    """The nodes that give tensors of each type. Casts and Constants compute nothing, and are left out."""
+    types = element_types(model)
+    found: dict[int, list[onnx.NodeProto]] = defaultdict(list)
+    for node in (node for graph in all_graphs(model.graph) for node in graph.node):
+        if node.op_type not in ("Cast", "CastLike", "Constant", "Identity") and node.output:
+            found[types.get(node.output[0], onnx.TensorProto.UNDEFINED)].append(node)
+    return found
+
+
+def is_mostly_fp16(model: onnx.ModelProto) -> bool:
+    if not has_fp16(model):
+        return False
+    nodes = nodes_by_type(model)
+    return len(nodes[_HALF]) > len(nodes[onnx.TensorProto.FLOAT])
 
 
 def _declared(main: onnx.GraphProto) -> dict[str, int]:

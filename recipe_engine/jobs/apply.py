@@ -15,14 +15,14 @@ from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, refuse_overwriting
 from recipe_engine.graph.files.models import load_model_and_files, save_model
 from recipe_engine.images.loading import find_pictures
-from recipe_engine.jobs.build import BuildResult, default_engine_path
+from recipe_engine.jobs.build import BuildResult, default_engine_path, trtexec_advice
 from recipe_engine.jobs.build import build as build_engine
 from recipe_engine.language.catalog import find_recipe
 from recipe_engine.language.loader import load_recipe
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.machine import install_advice, why_not_buildable
 from recipe_engine.runtime.options import BuildOptions, validate
-from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
+from recipe_engine.runtime.plan import make_plan
 from recipe_engine.targets.findings import CheckReport
 from recipe_engine.targets.releases import resolve_target
 from recipe_engine.verify.report import Verification
@@ -114,13 +114,13 @@ def apply(
     )
     del source
     notes = [*outcome.notes, *(outcome.verification.notes if outcome.verification else ())]
-    line = None
-    if obstacle or not build:
-        line = trtexec_line(outcome.model, model_path.name, engine_path.name, release, options)
-        notes += [f"no engine was built: {obstacle}"] * bool(obstacle) + trtexec_notes(outcome.model, release, options)
+    plan = make_plan(outcome.model, release, options)
     save_model(outcome.model, model_path)
-    built = None
-    if line is None:
+    line, built = None, None
+    if obstacle or not build:
+        line, line_notes = trtexec_advice(outcome.model, plan, model_path, engine_path)
+        notes += [f"no engine was built: {obstacle}"] * bool(obstacle) + line_notes
+    else:
         try:
             built = build_engine(model_path, engine=engine_path, progress=progress, **options.given())
         except BuildError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -29,7 +30,7 @@ from recipe_engine.runtime.machine import (
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import Plan, builder_settings, make_plan
 from recipe_engine.runtime.stamp import make_stamp, sidecar_path
-from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
+from recipe_engine.runtime.trtexec import layers_path, short_command, trtexec_notes, trtexec_words
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import Target, resolve_target
 
@@ -59,7 +60,7 @@ def build(
     progress: Callable[[str], None] | None = None,
     **options: Any,
 ) -> BuildResult:
-    """Build `model` into `engine`. `options` are the fields of BuildOptions; they win over the model's record."""
+    """Build `model` into `engine`. `options` are the fields of BuildOptions; they win over the model's metadata."""
     explicit = BuildOptions.of(**options)
     proto, sources = load_model_and_files(model)
     output = Path(engine) if engine is not None else default_engine_path(model)
@@ -71,13 +72,10 @@ def build(
     if cache_path:
         refuse_overwriting(cache_path, *sources, output, *(plan.options.plugins or ()))
     if reason := why_not_buildable(release):
+        line, line_notes = trtexec_advice(proto, plan, Path(model), output)
         raise BuildError(
             f"cannot build here: {reason}",
-            details=[
-                "on the target machine, run:",
-                "  " + trtexec_line(proto, Path(model).name, output.name, release, explicit),
-                *trtexec_notes(proto, release, explicit),
-            ],
+            details=["on the target machine, run:", f"  {line}", *line_notes],
             help=f"{install_advice(release)}; or choose another `--target`",
         )
     check_output(output)
@@ -115,6 +113,19 @@ def default_engine_path(model: PathLike) -> Path:
     return path.with_name((path.stem.removesuffix(".trt") or path.stem) + ".engine")
 
 
+def trtexec_advice(model: onnx.ModelProto, plan: Plan, path: Path, engine: Path) -> tuple[str, list[str]]:
+    """The line to run beside the model on the target, and notes on it. Saves the file that a short line reads."""
+    command = short_command(model, plan, path.name, engine.name)
+    notes = [*plan.notes, *trtexec_notes(model, plan)]
+    if command.layers is None:
+        return command.line, notes
+    try:
+        write_bytes(layers_path(path), command.layers.encode())
+    except InputError:  # a folder that takes no file is no reason to withhold the line
+        return shlex.join(trtexec_words(model, plan, path.name, engine.name)), notes
+    return command.line, [f"the trtexec line reads {layers_path(path)}; copy it to the target with the model", *notes]
+
+
 def as_built(model: onnx.ModelProto, plan: Plan) -> onnx.ModelProto:
     """The model that the builder is given: in FP16 where the release takes FP16 only in the graph."""
     return model_to_fp16(model, plan.fp32_nodes) if plan.needs_fp16_graph else model
@@ -139,7 +150,7 @@ def _with_blockers(error: BuildError, model: onnx.ModelProto, target: Target) ->
     blockers = check_model(model, target).blockers
     if blockers:
         error.details.append(f"`recipe check` finds {len(blockers)} blocker(s), the first being: {blockers[0]}")
-        error.help = error.help or "`recipe check` lists them all, and `recipe apply` mends most"
+        error.help = error.help or "`recipe check` lists them all, and `recipe apply` fixes most"
     return error
 
 

@@ -63,6 +63,7 @@ FEATURES = {
     "serialized_build": Span((8, 0)),
     "obey_precision": Span((8, 2), (11,), rtx=False),
     "layer_precisions": Span((8, 4), (11,), rtx=False),
+    "layer_wildcards": Span((10, 0), (11,), rtx=False),  # before, only a lone * for all layers
     "memory_pools": Span((8, 4)),
     "named_tensors": Span((8, 5)),
     "instance_norm_flag": Span((8, 6), (10,), rtx=False),

@@ -8,6 +8,7 @@ from typing import Any
 import onnx
 
 from recipe_engine.errors import InputError, did_you_mean
+from recipe_engine.graph.element_types import element_types, has_fp16, is_mostly_fp16, nodes_by_type
 from recipe_engine.metadata import ModelInfo, read_info
 from recipe_engine.runtime.features import has
 from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
@@ -30,14 +31,8 @@ class Plan:
     info: ModelInfo | None
     needs_fp16_graph: bool  # the release takes FP16 only in the graph, and this graph is still FP32
     notes: tuple[str, ...]
-
-    @property
-    def fp16_flag(self) -> bool:
-        return self.options.precision == "fp16" and not self.target.strongly_typed
-
-    @property
-    def fp32_nodes(self) -> list[str]:
-        return self.info.fp32_nodes if self.info else []
+    fp16_flag: bool
+    fp32_nodes: list[str]  # what an FP16 build holds in FP32
 
 
 def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> Plan:
@@ -45,11 +40,12 @@ def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | No
     validate(explicit, target)
     info = read_info(model)
     notes: list[str] = []
-    half = _holds_fp16(model)
+    half = _is_written_in_fp16(model, info)
     if half and explicit.precision in ("fp32", "tf32"):
         raise InputError(
             f"this model is written in FP16, so it cannot be built in {explicit.precision}",
-            help=f"give `--precision fp16`, or convert its FP32 source with `--precision {explicit.precision}`",
+            help=f"give `--precision fp16`, or convert {'its source' if info else 'it'} with "
+            f"`recipe apply --precision {explicit.precision}`",
         )
     merged = BuildOptions(**{**_defaults(info, target, notes), **explicit.given()})
     merged = replace(
@@ -60,7 +56,13 @@ def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | No
     )
     if merged.dla_core is not None and merged.precision != "fp16":
         raise InputError(f"DLA cannot compute in {merged.precision}", help="add `--precision fp16`")
-    return Plan(target, merged, info, merged.precision == "fp16" and target.strongly_typed and not half, tuple(notes))
+    is_fp16, held = merged.precision == "fp16", info.fp32_nodes if info else []
+    flag = is_fp16 and not target.strongly_typed
+    if not is_fp16 and not target.strongly_typed and _makes_fp16(model):
+        # The builder refuses an FP16 layer without the flag, so everything else is held.
+        flag, held = True, [node.name for node in model.graph.node]
+        notes.append("this graph has FP16 tensors, which need the FP16 flag; its other layers are held in FP32")
+    return Plan(target, merged, info, is_fp16 and target.strongly_typed and not half, tuple(notes), flag, held)
 
 
 def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[str, Any]:
@@ -78,17 +80,17 @@ def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[
     return values
 
 
-def _holds_fp16(model: onnx.ModelProto) -> bool:
-    half = onnx.TensorProto.FLOAT16
-    return (
-        any(tensor.data_type == half for tensor in model.graph.initializer)
-        or any(value.type.tensor_type.elem_type == half for value in model.graph.input)
-        or any(
-            node.op_type == "Cast" and a.name == "to" and a.i == half
-            for node in model.graph.node
-            for a in node.attribute
-        )
-    )
+def _is_written_in_fp16(model: onnx.ModelProto, info: ModelInfo | None) -> bool:
+    """An FP16 input, output or Cast does not make a graph FP16."""
+    if info is not None and info.precision == "fp16":
+        return has_fp16(model) and bool(nodes_by_type(model)[onnx.TensorProto.FLOAT16])
+    return is_mostly_fp16(model)
+
+
+def _makes_fp16(model: onnx.ModelProto) -> bool:
+    types = element_types(model) if has_fp16(model) else {}
+    made = (name for node in all_nodes(model.graph.node) if node.op_type != "Constant" for name in node.output)
+    return any(types.get(name) == onnx.TensorProto.FLOAT16 for name in made)
 
 
 def shape_of(value: onnx.ValueInfoProto) -> Shape:

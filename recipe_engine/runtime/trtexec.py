@@ -3,34 +3,47 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import onnx
 
 from recipe_engine.files import PathLike
 from recipe_engine.runtime.features import has, spell, words_for
-from recipe_engine.runtime.options import BuildOptions, Option, in_effect, shape_text
-from recipe_engine.runtime.plan import Plan, make_plan
+from recipe_engine.runtime.options import Option, in_effect, shape_text
+from recipe_engine.runtime.plan import Plan
+from recipe_engine.runtime.trtexec_layers import layer_options, quoted
 from recipe_engine.targets.releases import Target
 
-_COMPARISONS = {"Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal"}
+_LONGEST_LAYER_LISTS = 500  # characters; longer ones go into a file
 
 
-def trtexec_line(
-    model: onnx.ModelProto,
-    model_path: PathLike,
-    engine_path: PathLike,
-    target: Target,
-    options: BuildOptions | None = None,
-) -> str:
-    """The command, quoted for a POSIX shell. `trtexec_notes` says what it cannot express."""
-    return shlex.join(trtexec_words(model, make_plan(model, target, options), model_path, engine_path))
+@dataclass(frozen=True)
+class Command:
+    line: str
+    layers: str | None  # what the line expects to find in the model's `layers_path`
 
 
-def trtexec_notes(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> list[str]:
+def layers_path(model_path: PathLike) -> Path:
+    return Path(model_path).with_suffix(".fp32-layers.txt")
+
+
+def short_command(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engine_path: PathLike) -> Command:
+    """A line that is short enough to paste: the shell reads long lists of layers from a file, one list to a line."""
+    words = trtexec_words(model, plan, model_path, engine_path)
+    lists = dict(word.split("=", 1) for word in words if word.startswith(("--layerPrecisions=", "--layerOutputTypes=")))
+    if sum(map(len, lists.values())) <= _LONGEST_LAYER_LISTS:
+        return Command(shlex.join(words), None)
+    file = shlex.quote(str(layers_path(model_path)))
+    reads = [f'{option}="$(sed -n {number}p < {file})"' for number, option in enumerate(lists, 1)]
+    line = " ".join([shlex.join(words[: -len(lists)]), *reads])
+    return Command(line, "".join(f"{value}\n" for value in lists.values()))
+
+
+def trtexec_notes(model: onnx.ModelProto, plan: Plan) -> list[str]:
     """Where trtexec's engine would differ from the one that `recipe build` makes."""
-    shortfalls = trtexec_shortfalls(model, make_plan(model, target, options))
+    shortfalls = trtexec_shortfalls(model, plan)
     return [f"{shortfall}; the build script from `recipe bundle` does not have this limit" for shortfall in shortfalls]
 
 
@@ -58,13 +71,15 @@ def trtexec_words(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engi
     if options.precision != "tf32":
         words += spell(target, "no_tf32")
     for index, flag in enumerate(("--minShapes", "--optShapes", "--maxShapes") if options.shapes else ()):
-        shapes = (f"{_quoted(name)}:{shape_text(bounds[index])}" for name, bounds in (options.shapes or {}).items())
+        shapes = (f"{quoted(name)}:{shape_text(bounds[index])}" for name, bounds in (options.shapes or {}).items())
         words.append(f"{flag}={','.join(shapes)}")
     for _, option, value in in_effect(options):
         for spelled in _spelled_values(target, option, value) if option.trtexec else ():
             words += words_for(target, option.trtexec, spelled)
     if plan.fp16_flag and plan.fp32_nodes and has(target, "layer_precisions"):
-        words += _constraints(model, set(plan.fp32_nodes))
+        layers = layer_options(model, set(plan.fp32_nodes), has(target, "layer_wildcards"))
+        words += ["--precisionConstraints=obey"] * bool(layers)
+        words += [f"{option}={value}" for option, value in layers.items()]
     return words
 
 
@@ -80,51 +95,3 @@ def _spelled_values(target: Target, option: Option, value: Any) -> list[Any]:
         if choice.releases.covers(target)
     ]
     return [",".join(switches)]
-
-
-def _quoted(name: str) -> str:
-    return f"'{name}'" if ":" in name else name
-
-
-def _constraints(model: onnx.ModelProto, marked: set[str]) -> Iterator[str]:
-    """Only float layers are named: trtexec would force the type on integer ones too."""
-    floats = _float_tensors(model)
-    computing, giving = [], []
-    for node in model.graph.node:
-        if node.name not in marked or node.op_type == "Constant" or "," in node.name or "'" in node.name:
-            continue
-        takes_float = any(name in floats for name in node.input)
-        gives_float = [name in floats for name in node.output]
-        if takes_float and (any(gives_float) or node.op_type in _COMPARISONS or node.domain not in ("", "ai.onnx")):
-            computing.append(f"{_quoted(node.name)}:fp32")
-        if all(gives_float):
-            giving.append(f"{_quoted(node.name)}:fp32")
-        elif any(gives_float) and node.domain not in ("", "ai.onnx"):  # a plugin needs its integer outputs named too
-            giving.append(f"{_quoted(node.name)}:" + "+".join("fp32" if each else "int32" for each in gives_float))
-    if computing or giving:
-        yield "--precisionConstraints=obey"
-    if computing:
-        yield "--layerPrecisions=" + ",".join(computing)
-    if giving:
-        yield "--layerOutputTypes=" + ",".join(giving)
-
-
-def _float_tensors(model: onnx.ModelProto) -> set[str]:
-    """Types need no weights, so inference runs on a copy where they are inputs."""
-    source = model.graph
-    listed = {value.name for value in source.input}
-    weights = [
-        onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
-        for tensor in source.initializer
-        if tensor.name not in listed
-    ]
-    graph = onnx.helper.make_graph(
-        source.node, "types", [*source.input, *weights], source.output, value_info=source.value_info
-    )
-    light = onnx.helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version)
-    try:
-        graph = onnx.shape_inference.infer_shapes(light).graph
-    except onnx.shape_inference.InferenceError:
-        graph = light.graph
-    values = (*graph.input, *graph.value_info, *graph.output)
-    return {value.name for value in values if value.type.tensor_type.elem_type == onnx.TensorProto.FLOAT}

@@ -5,7 +5,7 @@ import pytest
 from recipe_engine.errors import InputError
 from recipe_engine.runtime.options import OPTIONS, BuildOptions, validate
 from recipe_engine.runtime.plan import builder_settings, make_plan
-from recipe_engine.runtime.trtexec import trtexec_line, trtexec_notes
+from recipe_engine.runtime.trtexec import layers_path, short_command, trtexec_notes
 from recipe_engine.targets.releases import resolve_target
 
 from ..contract import support
@@ -22,7 +22,8 @@ def plan(text=RANGED, info=None, target="8.5", **options):
 
 def line(target, info=None, text=RANGED, **options):
     model = make_model(text, info or make_info())
-    return trtexec_line(model, "m.onnx", "m.engine", resolve_target(target), BuildOptions.of(**options))
+    planned = make_plan(model, resolve_target(target), BuildOptions.of(**options))
+    return short_command(model, planned, "m.onnx", "m.engine").line
 
 
 @pytest.mark.parametrize(
@@ -178,10 +179,11 @@ def test_trtexec_keeps_marked_float_layers_in_fp32_or_says_that_it_cannot():
         "--precisionConstraints=obey --layerPrecisions=shift:fp32 --layerOutputTypes=shift:fp32"
     )
     assert "Precision" not in line("8.2", info)
-    assert "cannot keep single layers" in trtexec_notes(make_model(RANGED, info), resolve_target("8.2"))[0]
-    assert "only in the graph" in trtexec_notes(make_model(RANGED, info), resolve_target("11"))[0]
+    model = make_model(RANGED, info)
+    assert "cannot keep single layers" in trtexec_notes(model, make_plan(model, resolve_target("8.2")))[0]
+    assert "only in the graph" in trtexec_notes(model, make_plan(model, resolve_target("11")))[0]
 
 
 def test_trtexec_names_the_integer_outputs_of_a_plugin_that_it_holds_in_fp32(convert):
     result = convert("tf2_wide_coder", precision="fp16", parameters={"nms": "efficient"})
-    assert "detect/EfficientNMS_TRT:int32+fp32+fp32+int32" in result.trtexec
+    assert "detect/EfficientNMS_TRT:int32+fp32+fp32+int32" in layers_path(result.model).read_text()
