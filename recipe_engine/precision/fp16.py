@@ -1,6 +1,6 @@
 """FP16 written into the graph, for the releases that have no builder flag for it.
 
-Inputs, outputs and marked nodes stay FP32, and so does any node with a constant that FP16 cannot hold.
+Inputs and outputs keep their types. Marked nodes stay FP32, and so do nodes that have no FP16 form.
 """
 
 from __future__ import annotations
@@ -17,9 +17,9 @@ from recipe_engine.graph.folding import fold
 from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.ir import Model, Node, Tensor
 from recipe_engine.graph.operands import schema_of
+from recipe_engine.precision.hazards import constant_hazards
 
 _FLOAT, _HALF = np.dtype(np.float32), np.dtype(np.float16)
-_FEW = 4  # a constant this small is an epsilon or a factor, where underflow changes the result
 _ALWAYS_FP32 = {"Cast", "Range", "Shape", "QuantizeLinear", "DequantizeLinear", "NonMaxSuppression", "Identity"}
 _GEOMETRY = {"roi", "scales", "rois", "grid"}
 
@@ -29,21 +29,27 @@ def model_to_fp16(model: onnx.ModelProto, keep_fp32: Iterable[str]) -> onnx.Mode
     for node in editable.graph.all_nodes():
         node.keeps_fp32 = node.name in kept
     fold(editable)
+    mark_unfit_nodes(editable)
     to_fp16(editable)
     return export_model(editable)
 
 
 def mark_unfit_nodes(model: Model) -> None:
-    for node in model.graph.nodes:
-        if not node.keeps_fp32 and any(_is_out_of_range(node.inputs[index]) for index in _float_inputs(model, node)):
+    for hazard in constant_hazards(model):
+        for node in hazard.nodes:
             node.keeps_fp32 = True
 
 
+def can_be_fp16(model: Model, node: Node) -> bool:
+    return bool(_float_inputs(model, node))
+
+
 def to_fp16(model: Model) -> None:
-    mark_unfit_nodes(model)
     ops = Builder(model, "fp16")
     halves: dict[Tensor, Tensor] = {}
     for node in list(model.graph.nodes):
+        if node.op == "Cast" and not node.domain:
+            _skip_round_trip(node, halves)
         indices = [] if node.keeps_fp32 else _float_inputs(model, node)
         if not indices:
             continue
@@ -59,6 +65,15 @@ def to_fp16(model: Model) -> None:
             half.name, half.dtype = model.tensor_names.claim(f"{tensor.name}/fp16"), _HALF
             ops.node("Cast", [half], [tensor], {"to": onnx.TensorProto.FLOAT})
     tidy(model)
+
+
+def _skip_round_trip(cast: Node, halves: dict[Tensor, Tensor]) -> None:
+    """An FP16 input or output needs no FP32 tensor between it and an FP16 node."""
+    (source,), (result,) = cast.inputs, cast.outputs
+    if source.dtype == _HALF and result.dtype == _FLOAT:
+        halves[result] = source
+    elif result.dtype == _HALF and source in halves:
+        cast.op, cast.attrs, cast.inputs[0] = "Identity", {}, halves[source]
 
 
 def _float_inputs(model: Model, node: Node) -> list[int]:
@@ -77,12 +92,3 @@ def _float_inputs(model: Model, node: Node) -> list[int]:
         kinds.add(formal.type_str)
     results = (schema.outputs[min(i, len(schema.outputs) - 1)] for i, t in enumerate(node.outputs) if t.dtype == _FLOAT)
     return indices if all(formal.type_str in kinds for formal in results) else []
-
-
-def _is_out_of_range(tensor: Tensor) -> bool:
-    if not tensor.is_constant:
-        return False
-    sizes = np.abs(tensor.value)
-    if tensor.size <= _FEW and np.any((sizes > 0) & (sizes < np.finfo(_HALF).tiny)):
-        return True
-    return bool(np.any(np.isfinite(sizes) & (sizes > np.finfo(_HALF).max)))

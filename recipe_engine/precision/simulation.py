@@ -14,14 +14,15 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from recipe_engine.graph.element_types import all_graphs, element_types
+from recipe_engine.graph.element_types import TYPE_ATTRIBUTES, all_graphs, element_types, has_fp16
 from recipe_engine.graph.ir import Array, Names
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.precision.operators import ONLY_MOVE_VALUES, data_inputs
 from recipe_engine.targets.releases import resolve_target
 
+__all__ = ["as_computed", "has_fp16", "rounded", "with_fp16_flag"]
+
 FLOAT, HALF = TensorProto.FLOAT, TensorProto.FLOAT16
-_TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
 # TensorRT's parser makes these of several layers, each of which can overflow: one before a sum, and one after it.
 _SPELT_OUT_SUMS = {
     "ReduceL2": ("Mul", "Sqrt"),
@@ -43,19 +44,6 @@ def as_computed(model: onnx.ModelProto, info: ModelInfo | None = None) -> onnx.M
 def with_fp16_flag(model: onnx.ModelProto, fp32_nodes: Collection[str]) -> onnx.ModelProto:
     """The builder's worst choice: every node but the named ones reads, and writes, FP16."""
     return _Rounder(model, set(fp32_nodes)).result
-
-
-def has_fp16(model: onnx.ModelProto) -> bool:
-    """Whether any tensor has the type FP16. It would come from an input, a weight or an attribute."""
-    for graph in all_graphs(model.graph):
-        if any(value.type.tensor_type.elem_type == HALF for value in graph.input):
-            return True
-        if any(tensor.data_type == HALF for tensor in graph.initializer):
-            return True
-        for attribute in (attribute for node in graph.node for attribute in node.attribute):
-            if attribute.t.data_type == HALF or (attribute.name in _TYPE_ATTRIBUTES and attribute.i == HALF):
-                return True
-    return False
 
 
 def rounded(values: Array) -> Array:
@@ -131,7 +119,7 @@ class _Rounder:
 
     def widen_attributes(self, node: onnx.NodeProto, copies: dict[str, str], is_held: bool) -> None:
         for attribute in node.attribute:
-            if attribute.name in _TYPE_ATTRIBUTES and attribute.i == HALF:
+            if attribute.name in TYPE_ATTRIBUTES and attribute.i == HALF:
                 attribute.i = FLOAT
             elif attribute.HasField("t"):
                 _widen(attribute.t)

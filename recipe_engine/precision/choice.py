@@ -1,0 +1,127 @@
+"""Which nodes an FP16 engine holds in FP32, and why."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import onnx
+
+from recipe_engine.graph.exporting import export_model
+from recipe_engine.graph.ir import Model, Node
+from recipe_engine.precision import hazards
+from recipe_engine.precision.fp16 import can_be_fp16
+from recipe_engine.precision.multiply_adds import elements, multiply_adds, share_of_multiply_adds
+from recipe_engine.precision.ranges import Inputs, record_ranges
+from recipe_engine.precision.search import smallest_mending_set
+from recipe_engine.precision.simulation import with_fp16_flag
+
+REASONS = {
+    "marked": "marked by the recipe or the source",
+    "constant": "with a constant that FP16 cannot hold",
+    "control_flow": "whose Loop or If cannot be measured",
+    "overflow": "against overflow",
+    "underflow": "against underflow",
+    "cancellation": "against cancellation",
+    "rounding": "against the rounding of large values",
+    "search": "found by search",
+}
+# The search's budget is counted in work and not in seconds, so that every machine gives the same answer.
+_SEARCH_MULTIPLY_ADDS = 4e12
+_FEWEST_TRIALS, _MOST_TRIALS = 16, 200
+_NAMED_IN_TEXT = 3
+
+
+@dataclass(frozen=True)
+class HeldNode:
+    node: str
+    op: str
+    reason: str  # a key of REASONS
+    detail: str
+
+
+@dataclass
+class Fp16Report:
+    held: list[HeldNode] = field(default_factory=list)
+    fp16_share: float | None = None  # of the multiply-adds; None where there are none
+    measured_inputs: int = 0
+    search_trials: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def lines(self) -> list[str]:
+        share = "" if self.fp16_share is None else f"{self.fp16_share:.1%} of the multiply-adds are FP16, and "
+        count = "1 node stays" if len(self.held) == 1 else f"{len(self.held) or 'no'} nodes stay"
+        measured = f"measured on {self.measured_inputs} inputs" if self.measured_inputs else "not measured"
+        lines = [f"{share}{count} FP32 (ranges {measured})"]
+        for reason, words in REASONS.items():
+            held = [item for item in self.held if item.reason == reason]
+            if held:
+                lines.append(f"  {len(held)} {words}: {_summary(held)}")
+        return lines
+
+
+def _summary(held: list[HeldNode]) -> str:
+    if len(held) <= _NAMED_IN_TEXT:
+        nodes = ", ".join(f'{item.op} "{item.node}"' for item in held)
+    else:
+        counts = Counter(item.op for item in held).most_common()
+        nodes = ", ".join([f"{count} {op}" for op, count in counts[:6]] + ["others"] * (len(counts) > 6))
+    return f"{nodes}; {held[0].detail}" if held[0].detail else nodes
+
+
+class Choice:
+    """Marks the nodes of an FP32 model. It starts from the marks that are there, and adds those that need no run."""
+
+    def __init__(self, model: Model, strongly_typed: bool) -> None:
+        self.model, self.strongly_typed = model, strongly_typed
+        self.reasons = {node: ("marked", "") for node in model.graph.nodes if node.keeps_fp32}
+        self.measured_inputs = self.search_trials = 0
+        self._hold(hazards.constant_hazards(model))
+        self._hold([hazards.Hazard([node for node in model.graph.nodes if node.bodies], "control_flow", "")])
+
+    def measure(self, inputs: Iterable[Inputs]) -> None:
+        """Hold what the tensors' ranges on these inputs call for."""
+        ranges = record_ranges(self.model, inputs, hazards.sensitive_to_underflow(self.model))
+        self._hold(hazards.measured_hazards(self.model, ranges))
+
+    def search(self, passes: Callable[[onnx.ModelProto], bool], runs_per_trial: int) -> bool:
+        """Hold further nodes until the simulated model `passes`. False if it fails even with all of them held."""
+        candidates = {node.name: node for node in self.model.graph.nodes if self._is_fp16(node) and _has_floats(node)}
+        others = {node.name for node in self.model.graph.nodes} - candidates.keys()
+        proto = export_model(self.model)
+
+        def trial(held: set[str]) -> bool:
+            self.search_trials += 1
+            return passes(with_fp16_flag(proto, others | held))
+
+        if not candidates or not trial(set(candidates)):
+            return False
+        work = runs_per_trial * sum(map(multiply_adds, self.model.graph.nodes))
+        trials = int(np.clip(_SEARCH_MULTIPLY_ADDS // max(work, 1), _FEWEST_TRIALS, _MOST_TRIALS))
+        costs = {name: multiply_adds(node) + elements(node.outputs[0]) for name, node in candidates.items()}
+        found = smallest_mending_set(costs, trial, trials)
+        self._hold([hazards.Hazard([node for name, node in candidates.items() if name in found], "search", "")])
+        return True
+
+    def report(self) -> Fp16Report:
+        held = [HeldNode(node.name, node.op, *self.reasons[node]) for node in self.model.graph.nodes if node.keeps_fp32]
+        share = share_of_multiply_adds(self.model, lambda node: node.owner is self.model.graph and self._is_fp16(node))
+        return Fp16Report(held, share, self.measured_inputs, self.search_trials)
+
+    def _is_fp16(self, node: Node) -> bool:
+        return not node.keeps_fp32 and (not self.strongly_typed or can_be_fp16(self.model, node))
+
+    def _hold(self, found: Iterable[hazards.Hazard]) -> None:
+        for hazard in found:
+            for node in hazard.nodes:
+                if node.owner is self.model.graph and not node.keeps_fp32 and node.op != "Shape":
+                    node.keeps_fp32, self.reasons[node] = True, (hazard.reason, hazard.detail)
+
+
+def _has_floats(node: Node) -> bool:
+    return any(tensor.dtype == np.float32 for tensor in [*node.inputs, *node.outputs])
