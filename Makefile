@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start many Python processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: example install lint recipes reference test test-slow
 
@@ -22,13 +24,13 @@ lint: install
 
 recipes: install
 	$(BIN)/recipe lint recipes/ examples/pack/
-	$(BIN)/recipe test recipes/ examples/pack/ --build
+	echo recipes/lib/ recipes/*.yaml examples/pack/ | xargs -n 2 -P 2 $(BIN)/recipe test --build
 
 reference: install
 	$(BIN)/python -m tools.reference
 
 test: install
-	$(BIN)/pytest -q -n 2 -m "not slow"
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
 
 test-slow: install
-	$(BIN)/pytest -q -n 2 -m slow
+	$(BIN)/pytest -q -n 2 --dist worksteal -m slow

@@ -130,10 +130,11 @@ def run_apart(*arguments, **environment):
 
 
 def test_the_same_input_gives_the_same_bytes(model):
-    settings = ["--no-build", "--no-verify", "--batch", "1:2:4", "--precision", "fp16"]
+    settings = ["--target", "rtx", "--no-build", "--no-verify", "--batch", "1:2:4", "--precision", "fp16"]
     for run in [run_apart("apply", "model.onnx", "-o", seed, *settings, PYTHONHASHSEED=seed) for seed in "12"]:
         run.communicate()
     assert (model.parent / "1").read_bytes() == (model.parent / "2").read_bytes()
+    assert onnx.load(model.parent / "1").graph.node
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

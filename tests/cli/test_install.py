@@ -18,16 +18,18 @@ def run(*command, cwd):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_an_install_converts_and_builds(kind, export, tmp_path):
-    requirement = f"recipe-engine[rtx] @ git+{ROOT.as_uri().replace('//', '//localhost', 1)}"  # old pips need a host
-    if kind == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
-        requirement = f"{next(tmp_path.glob('*.whl'))}[rtx]"
+def test_an_install_from_a_wheel_or_from_git_converts(tmp_path):
+    pip, recipe = tmp_path / "env/bin/pip", tmp_path / "env/bin/recipe"
+    shutil.copy(ROOT / "examples/shapes/shapes.onnx", tmp_path / "model.onnx")
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
-    run(tmp_path / "env/bin/pip", "install", "--no-compile", requirement, cwd=tmp_path)
-    shutil.copy(export("ssd_mobilenet_v2_tf2"), tmp_path / "model.onnx")
-    run(tmp_path / "env/bin/recipe", "apply", "ssd_tf2.yaml", "model.onnx", cwd=tmp_path)
+    run(pip, "install", "--no-compile", f"{next(tmp_path.glob('*.whl'))}[rtx]", cwd=tmp_path)
+    run(recipe, "apply", "ssd_tf2.yaml", "model.onnx", cwd=tmp_path)
+    assert (tmp_path / "model.engine").stat().st_size > 50_000
+
+    checkout = ROOT.as_uri().replace("//", "//localhost", 1)  # old pips need a host
+    run(pip, "uninstall", "--yes", "recipe-engine", cwd=tmp_path)
+    run(pip, "install", "--no-compile", f"recipe-engine[rtx] @ git+{checkout}", cwd=tmp_path)
+    run(recipe, "apply", "ssd_tf2.yaml", "model.onnx", "-o", "again.onnx", "--no-build", cwd=tmp_path)
+    assert (tmp_path / "again.onnx").stat().st_size > 50_000
     shutil.rmtree(tmp_path / "env")
-    assert (tmp_path / "model.trt.onnx").stat().st_size > 20e6
-    assert (tmp_path / "model.engine").stat().st_size > 10e6

@@ -17,35 +17,50 @@ from ..support import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md"), *ROOT.glob("tests/*/*.md")]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PLAIN_COMMAND = re.compile(r"recipe [\w ./:=-]+")  # needs nothing of a shell
 each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
 
 
-def follow(page, folder):
-    """Run the page's shell blocks, and write the YAML blocks that begin with a file's name."""
-    shutil.copytree(ROOT / "recipes", folder / "recipes")
-    environment = {**os.environ, "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
-    printed = []
-    for language, text in BLOCK.findall(page.read_text("utf-8")):
-        if language == "yaml" and (named := re.match(r"# (\w+\.yaml)(, continued)?\n", text)):
-            with open(folder / named[1], "a" if named[2] else "w") as file:
-                file.write(text)
-        elif language == "sh":
-            done = subprocess.run(["bash", "-ec", text], cwd=folder, env=environment, capture_output=True, text=True)
-            assert done.returncode == 0, text + done.stdout + done.stderr
-            printed.append(done.stdout)
-    return "".join(printed)
+@pytest.fixture
+def follow(cli, tmp_path, monkeypatch):
+    """Run a page's shell blocks, and write the YAML blocks that begin with a file's name."""
+    shutil.copytree(ROOT / "recipes", tmp_path / "recipes")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+
+    def run(line):
+        if PLAIN_COMMAND.fullmatch(line):  # in this process, since a new one takes over a second to import onnx
+            outcome = cli(*line.split()[1:])
+            assert outcome.status == 0, line + outcome.out + outcome.err
+            return outcome.out
+        done = subprocess.run(["bash", "-ec", line], capture_output=True, text=True)
+        assert done.returncode == 0, line + done.stdout + done.stderr
+        return done.stdout
+
+    def follow_page(page):
+        printed = []
+        for language, text in BLOCK.findall((ROOT / page).read_text("utf-8")):
+            if language == "yaml" and (named := re.match(r"# (\w+\.yaml)(, continued)?\n", text)):
+                with open(named[1], "a" if named[2] else "w") as file:
+                    file.write(text)
+            elif language == "sh":
+                lines = text.splitlines()
+                printed += map(run, lines if all(map(PLAIN_COMMAND.fullmatch, lines)) else [text])
+        return "".join(printed)
+
+    return follow_page
 
 
-def test_the_tutorial_works(tmp_path):
-    printed = follow(ROOT / "docs/tutorial.md", tmp_path)
+def test_the_tutorial_works(follow):
+    printed = follow("docs/tutorial.md")
     for line in ("head: 1 match", "nms=efficient", "no findings in 1 recipe", "2 passed, 0 failed"):
         assert line in printed
 
 
 @pytest.mark.parametrize("page", ["docs/sharing.md", "CONTRIBUTING.md"])
-def test_the_authors_commands_work(page, tmp_path):
+def test_the_authors_commands_work(page, follow):
     pytest.importorskip("tensorrt_rtx")
-    assert re.search(r"no findings(.|\n)* passed, 0 failed", follow(ROOT / page, tmp_path))
+    assert re.search(r"no findings(.|\n)* passed, 0 failed", follow(page))
 
 
 @each_page

@@ -24,7 +24,7 @@ def unchanged(export, tmp_path_factory):
     @cache
     def run(name):
         output = tmp_path_factory.mktemp("plain") / "result.onnx"
-        return detect(recipe_engine.apply(None, export(name), output=output, target="8.5", build=False, verify=False))
+        return detect(recipe_engine.apply(None, export(name), output=output, target="8.5.2", build=False, verify=False))
 
     return run
 
@@ -95,7 +95,7 @@ def test_thresholds_and_caps_are_overridden(form, convert, unchanged):
 )
 def test_box_order_and_units(name, parameters, order, scale, convert, unchanged):
     plain = unchanged(name)["detection_boxes"]
-    changed = detect(convert(name, parameters=parameters, verify=True))["detection_boxes"]
+    changed = detect(convert(name, target="8.5.2", parameters=parameters, verify=True))["detection_boxes"]
     np.testing.assert_allclose(changed, plain[..., order] * scale, rtol=1e-5, atol=1e-6)
 
 
@@ -109,7 +109,7 @@ def test_box_order_and_units(name, parameters, order, scale, convert, unchanged)
 )
 def test_input_layout_and_type(name, parameters, dtype, shape, convert, unchanged):
     plain = rows(unchanged(name))
-    result = convert(name, parameters=parameters, verify=True)
+    result = convert(name, target="8.5.2", parameters=parameters, verify=True)
     assert (result.info.inputs[0].dtype, result.info.inputs[0].shape) == (dtype, shape)
     assert any("is now" in note for note in result.notes)
     twins, total = count_twins(plain, rows(detect(result)), 1 if name == SSD else 120)

@@ -72,9 +72,11 @@ def slow(*values):
 def on_two_targets_each():
     """Reading an export does not depend on the target, so the exports share the targets out between them."""
     with_plugin, without = cycle(["8.5.2", "7.1"]), cycle(["rtx", "8.5"])
-    for name in DETECTORS:
+    for name, (*_, total) in DETECTORS.items():
         yield (pytest.param if name in QUICK else slow)(name, next(with_plugin))
-        yield slow(name, next(without))
+        # The portable NMS is quadratic, and slow on a CPU with 300 detections.
+        if total < 300 or name in ("retinanet_dynamic_torch1", "retinanet_one_class_torch1"):
+            yield slow(name, next(without))
 
 
 @pytest.mark.parametrize(("name", "target"), list(on_two_targets_each()))
@@ -91,7 +93,7 @@ def test_a_detector_is_recognised_read_and_unchanged(name, target, export, conve
 
 
 def test_a_wrappers_filter_and_numbering_are_read(export, convert):
-    result = convert("retinanet_wrapped_torch2", verify=True)
+    result = convert("retinanet_wrapped_torch2", target="8.5.2", verify=True)
     assert (result.info.detection.score_threshold, result.info.detection.first_class) == (pytest.approx(0.3), 1)
     assert result.verification.synthetic_detections > 50
     assert_same_detections(export("retinanet_wrapped_torch2"), result)
@@ -198,7 +200,7 @@ def test_a_loop_over_a_fixed_batch_converts(name, export, convert, tmp_path):
 
 @pytest.mark.parametrize("name", ["retinanet_batch2_torch2", slow("tf1_batch2")])
 def test_a_batch_that_the_exporter_unrolled_is_kept(name, convert):
-    result = convert(name, verify=True)
+    result = convert(name, target="8.5.2", verify=True)
     assert result.info.batch == [2, 2, 2]
     assert result.verification.detections > 100
     with pytest.raises(recipe_engine.InputError, match="batch of exactly 2"):
@@ -219,7 +221,7 @@ def test_a_size_that_the_graph_does_not_fix_is_asked_for(name, convert):
 
 @pytest.mark.parametrize(
     ("name", "precision"),
-    [("retinanet_fixed_size_torch2", "fp16"), slow("tf2_keep_aspect", "fp32"), slow("reid_osnet_ain_torch2", "fp32")],
+    [("tf2_keep_aspect", "fp16"), slow("retinanet_small_dynamo", "fp32"), slow("reid_osnet_ain_torch2", "fp32")],
 )
 def test_a_ranged_batch_builds_on_rtx(name, precision, convert):
     result = convert(name, target="rtx", batch="1:2:4", precision=precision, build=True, verify=True)

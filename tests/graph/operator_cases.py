@@ -1,6 +1,5 @@
 """onnx's own operator test cases. Each check ends in equal numbers or in one of our refusals, else it raises."""
 
-import random
 import re
 import warnings
 from dataclasses import dataclass
@@ -48,10 +47,9 @@ def collected():
         return sorted(((c.name, c.model, c.data_sets[0][0]) for c in collect_testcases(None)), key=lambda c: c[0])
 
 
-def cases(sample=None, source=None):
+def cases():
     """Each with its inputs fed; with all but the first constant, as exporters write them; and with all constant."""
-    chosen = source or collected()
-    for name, model, values in random.Random(0).sample(chosen, sample) if sample else chosen:
+    for name, model, values in collected():
         if any(node.op_type.startswith(_RANDOM) for node in model.graph.node) or _UNJUDGED.search(name):
             continue
         values = [onnx.numpy_helper.to_array(v) if isinstance(v, onnx.TensorProto) else v for v in values]

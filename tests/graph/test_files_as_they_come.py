@@ -1,9 +1,5 @@
 """Odd but valid models convert; damaged ones get our own error."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import onnx
 import pytest
@@ -131,15 +127,3 @@ def test_types_that_numpy_lacks_are_told_apart():
     source = parse("""g (float8e4m3fn[2] a, float8e4m3fnuz[2] b) => (c, d) { c = Transpose(a) d = Transpose(b) }""", 21)
     result = simplified(source)
     assert [item.type for item in result.graph.output] == [item.type for item in source.graph.input]
-
-
-def test_the_same_input_gives_the_same_bytes(tmp_path):
-    written = []
-    for seed in ("1", "2"):
-        output = tmp_path / f"{seed}.onnx"
-        options = ["--target", "rtx", "--batch", "1:2:4", "--no-build", "--no-verify", "-o", output]
-        command = [sys.executable, "-m", "recipe_engine", "apply", ROOT / "examples/shapes/shapes.onnx", *options]
-        subprocess.run(command, env={**os.environ, "PYTHONHASHSEED": seed}, check=True, capture_output=True)
-        written.append(output.read_bytes())
-    assert written[0] == written[1]
-    assert onnx.load_from_string(written[0]).graph.node

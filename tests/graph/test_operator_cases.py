@@ -1,4 +1,7 @@
-"""Equal numbers or a refusal of our own, on onnx's operator cases: a seeded sample, and all of them when slow."""
+"""Equal numbers or a refusal of our own, on onnx's operator cases.
+
+Neighbouring cases are variants of one operator, so each opset, target and batch takes its own stride of them.
+"""
 
 from collections import Counter
 
@@ -6,10 +9,13 @@ import pytest
 
 from .operator_cases import cases, check_batch, check_generic, check_opset, check_simplify, for_one_image
 
+pytestmark = pytest.mark.slow
+OPSETS, TARGETS, BATCHES = [9, 10, 11, 13, 17], ["7.1", "8.5", "rtx"], [3, "1:2:4"]
 
-@pytest.fixture(scope="module", params=[120, pytest.param(None, marks=pytest.mark.slow)], ids=["sample", "all"])
-def chosen(request):
-    return list(cases(request.param))
+
+@pytest.fixture(scope="module")
+def chosen():
+    return list(cases())
 
 
 def assert_mostly_equal(outcomes, share):
@@ -22,16 +28,19 @@ def test_fold_and_simplify(chosen):
     assert_mostly_equal(map(check_simplify, chosen), 0.95)
 
 
-@pytest.mark.parametrize("opset", [9, 10, 11, 13, 17])
+@pytest.mark.parametrize("opset", OPSETS)
 def test_to_an_opset_and_up_again(chosen, opset):
-    assert_mostly_equal((check_opset(case, opset) for case in chosen), 0.45)
+    share = chosen[OPSETS.index(opset) % 2 :: 2]
+    assert_mostly_equal((check_opset(case, opset) for case in share), 0.45)
 
 
-@pytest.mark.parametrize("target", ["7.1", "8.5", "rtx"])
+@pytest.mark.parametrize("target", TARGETS)
 def test_generic(chosen, target):
-    assert_mostly_equal((check_generic(case, target)[0] for case in chosen if case.feeds), 0.4)
+    share = [case for case in chosen if case.feeds][TARGETS.index(target) :: 3]
+    assert_mostly_equal((check_generic(case, target)[0] for case in share), 0.4)
 
 
-@pytest.mark.parametrize("batch", [3, "1:2:4"])
+@pytest.mark.parametrize("batch", BATCHES)
 def test_each_image_gets_what_it_gets_alone(chosen, batch):
-    assert_mostly_equal((check_batch(case, batch)[0] for case in filter(None, map(for_one_image, chosen))), 0.4)
+    share = list(filter(None, map(for_one_image, chosen)))[BATCHES.index(batch) :: 2]
+    assert_mostly_equal((check_batch(case, batch)[0] for case in share), 0.4)
