@@ -51,7 +51,7 @@ limit:
     steps:
       - require: len(inputs()) < 1000
 syntax:
-  about: A pattern, expression or rewrite does not parse, or uses something that the language lacks.
+  about: A pattern, expression or rewrite does not parse, or uses something that the language lacks. Or a named pattern uses itself.
   stops: true
   bad: |
     steps:
@@ -78,7 +78,7 @@ unbound-name:
     steps:
       - {match: y = Relu(), where: rank(y) == 4}
 duplicate-id:
-  about: Two steps of one file bind the same name.
+  about: Two steps of one file bind the same name, or two of its `patterns` have the same name.
   stops: true
   bad: |
     steps:
@@ -107,7 +107,7 @@ unknown-function:
     steps:
       - {match: Relu(x), where: rank(x) == 4}
 bad-argument:
-  about: A built-in step or a function lacks an argument, or gets one that it does not take.
+  about: A built-in step, function, named pattern or library lacks an argument, or gets one that it does not take.
   stops: true
   bad: |
     steps:
@@ -247,7 +247,7 @@ name-mismatch:
   good: |
     name: mine
 missing-tests:
-  about: No test has a model that the recipe converts.
+  about: No test has a model that the recipe converts. A library that cannot run alone needs none.
   bad: |
     tests: []
   good: |

@@ -106,6 +106,8 @@ def _further(recipe: Recipe, base: str | None) -> Iterator[Problem]:
 
 def _is_allowed(recipe: Recipe, problem: Problem) -> bool:
     """By a comment on its line, or on a line of its own just above."""
+    if problem.location.file != recipe.document.file:
+        return True  # in a library's named pattern, and so a finding of that library
     number = problem.location.line
     above, own = ["", *recipe.document.lines, ""][min(number, len(recipe.document.lines)) - 1 :][:2]
     comments = [own, above] if above.lstrip().startswith("#") else [own]

@@ -102,7 +102,7 @@ def match(
     source = load_model(model)
     refuse_converted(source, model)
     chosen = fitting_recipe(source, release, report) if recipe is None else load_recipe(find_recipe(recipe))
-    titles = {each.title for each in chosen.all_steps() if not each.included}
+    titles = {each.title for each in chosen.all_steps() if not each.included or each.is_private_include}
     if step is not None and step not in titles:
         raise InputError(f"the recipe has no step `{step}`", help=did_you_mean(step, titles))
     request = make_request(

@@ -19,14 +19,14 @@ steps:
   # Put your own steps in place of this one. `recipe match NAME.yaml MODEL` shows what each finds.
   - id: divide
     when: params.multiply
-    match: |                # one node a line; lower-case names capture tensors and attributes
-      y = Div(x, divisor)
+    match: |                # ops are written as calls or as arithmetic; lower-case names capture tensors
+      y = x / divisor       # the same as Div(x, divisor)
     where:                  # conditions on the captures
       - is_constant(divisor)
       - dtype(x) == "float32"
     expect: any             # or 1, 0-1, 2+: any other count is an error
-    rewrite: |              # assigning to `y` replaces it
-      y = Mul(x, 1 / divisor)
+    rewrite: |              # assigning to `y` replaces it; arithmetic on constants is done at once
+      y = x * (1 / divisor)
 
   # Rewrite whatever the target lacks.
   - include: generic

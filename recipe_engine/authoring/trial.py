@@ -133,7 +133,7 @@ class Trial:
 
 
 def _fingerprint(model: onnx.ModelProto, info: ModelInfo) -> bytes:
-    record = {key: value for key, value in info.to_json().items() if key not in ("target", "build")}
+    metadata = {key: value for key, value in info.to_json().items() if key not in ("target", "build")}
     parts = [model.graph, *model.opset_import]
     data = b"".join(part.SerializeToString(deterministic=True) for part in parts)
-    return hashlib.sha256(data + repr(record).encode()).digest()
+    return hashlib.sha256(data + repr(metadata).encode()).digest()

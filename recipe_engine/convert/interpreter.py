@@ -19,7 +19,9 @@ from recipe_engine.language.expressions import Expression
 from recipe_engine.language.recipe import Recipe, Step
 from recipe_engine.language.signatures import target_facts
 from recipe_engine.matching.matcher import Miss
+from recipe_engine.matching.reading import agreed_value
 from recipe_engine.matching.search import Found, Match, describe_miss, find, why_false
+from recipe_engine.matching.understood import unknown_nodes
 from recipe_engine.steps.state import Conversion
 from recipe_engine.steps.verbs import use
 
@@ -57,6 +59,7 @@ class Interpreter:
         request = conversion.request
         facts = {name: getattr(request if name == "precision" else request.target, name) for name in target_facts()}
         self.scope: dict[str, Any] = {"params": Record(request.parameters), "target": Record(facts)}
+        self.binders: dict[str, Step] = {}  # the step that gave each name its value
         self.most_nodes = 4 * sum(1 for _ in self.model.graph.all_nodes()) + MOST_GROWTH
         self._shapes_are_from: set[str] | None = None if infers_shapes else set()
 
@@ -79,18 +82,20 @@ class Interpreter:
                 raise
             if step.note and not is_skipped and (found.matches or not step.search):
                 self.conversion.note(step.note)
-            if not step.included or is_skipped:
-                report = StepReport(step, is_skipped, found.matches, found.misses, revision != self.model.revision)
-                self.observe(report, self.conversion)
+            if not step.included or is_skipped or found.matches:
+                changed = not step.included and revision != self.model.revision
+                self.observe(StepReport(step, is_skipped, found.matches, found.misses, changed), self.conversion)
 
     def run_step(self, step: Step, found: Found) -> None:
         if step.included:
             if not self.conversion.target.satisfies(step.included.targets or "*"):
                 message = f"the included recipe {step.title} is only for the targets {step.included.targets}"
                 raise self.refusal(step, message)
-            bound = dict(self.scope)
-            self.run(step.included.steps)
-            self.scope.update(bound)  # so that a new name in a library breaks no recipe that includes it
+            if step.is_private_include:
+                found.matches.append(Match(self.include_privately(step, step.included)))
+                self.record(step, found.matches)
+            else:
+                self.include_openly(step.included)
         elif step.verb:
             arguments = {name: self.value(expression, self.scope, step) for name, expression in step.arguments.items()}
             use(self.conversion, step.verb, arguments)
@@ -99,6 +104,26 @@ class Interpreter:
             for given in self.positions(step):
                 self.run_search(step, given, found)
             self.record(step, found.matches)
+
+    def include_openly(self, library: Recipe) -> None:
+        """Its names join ours. It renews those of its own earlier run, and replaces no other."""
+        scope, binders = dict(self.scope), dict(self.binders)
+        self.run(library.steps)
+        for name, binder in binders.items():
+            if self.binders[name] is not binder:  # so that a new name in a library breaks no recipe that includes it
+                self.scope[name], self.binders[name] = scope[name], binder
+
+    def include_privately(self, step: Step, library: Recipe) -> dict[str, Any]:
+        """It sees only its arguments. Returns its exports."""
+        arguments = {name: self.value(expression, self.scope, step) for name, expression in step.arguments.items()}
+        scope, binders = self.scope, self.binders
+        self.scope = {"params": scope["params"], "target": scope["target"], **arguments}
+        self.binders = dict.fromkeys(arguments, step)
+        try:
+            self.run(library.steps)
+            return {name: self.value(expression, self.scope, step) for name, expression in step.exported.items()}
+        finally:
+            self.scope, self.binders = scope, binders
 
     def know_shapes(self) -> None:
         """A recipe that matches before it folds still sees the shapes that are known by then."""
@@ -140,6 +165,10 @@ class Interpreter:
             if not self.value(condition, scope, step, holds=True):
                 reason = why_false(condition, self.evaluator, scope)
                 raise self.refusal(step, f"the model does not meet a requirement: {reason}", condition)
+        if step.understood and (unknown := unknown_nodes(step.understood, self.evaluator, scope)):
+            ops = ", ".join(dict.fromkeys(node.op for node in unknown))
+            message = f"the model goes on with nodes that the recipe does not understand, and would drop: {ops}"
+            raise self.refusal(step, message, step.understood.after, [f"at {node}" for node in unknown[:5]])
         if step.rewrite:
             if not rewrite(self.model, step, match, self.functions, self.scope):
                 return False
@@ -163,11 +192,15 @@ class Interpreter:
 
     def record(self, step: Step, matches: list[Match]) -> None:
         if step.defines_globals:
-            self.scope.update(matches[0].captures if matches else dict.fromkeys(step.let))
+            self.scope.update(matches[0].captures if matches else dict.fromkeys(step.captures))
+            self.binders.update(dict.fromkeys(step.captures, step))
         elif step.id:
             is_single = not step.for_each and not step.repeat and (not step.search or step.search.expect.most == 1)
             columns = {name: [match.captures.get(name) for match in matches] for name in step.captures}
             members = {name: next(iter(values), None) for name, values in columns.items()} if is_single else columns
+            for name, reading in step.search.read.items() if step.search else ():
+                members[name] = agreed_value(reading, columns[name], self.functions)
+            self.binders[step.id] = step
             self.scope[step.id] = Record(members, len(matches), tuple(m.nodes[0] for m in matches if m.nodes))
 
     def value(self, expression: Expression, scope: Scope, step: Step, *, holds: bool = False) -> Any:
@@ -179,7 +212,7 @@ class Interpreter:
     def refusal(
         self, step: Step, message: str, at: Expression | None = None, details: list[str] | None = None
     ) -> NoMatch:
-        advice = f"`recipe match {self.recipe.name} MODEL` shows every step's candidates"
+        advice = f"`recipe match {self.recipe.as_argument} MODEL` shows every step's candidates"
         return NoMatch(
             message,
             location=at.location if at else step.location,

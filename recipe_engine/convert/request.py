@@ -29,7 +29,7 @@ def make_request(
     parameters: Mapping[str, Any] | None = None,
 ) -> Request:
     options = BuildOptions.of(batch=batch, precision=precision)
-    values = resolve_parameters(recipe.parameters, parameters or {}, recipe.name)
+    values = resolve_parameters(recipe.parameters, parameters or {}, recipe.as_argument)
     return Request(target, values, parse_shapes(input_shape), options.batch, options.precision or "fp32")
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.expressions.functions import Functions
+from recipe_engine.expressions.infix import is_computed, node_operands
 from recipe_engine.expressions.values import (
     Record,
     TooCostly,
@@ -115,7 +116,14 @@ class Evaluator:
             return (any if isinstance(node.op, ast.Or) else all)(self.test(part, scope) for part in node.values)
         if isinstance(node, ast.IfExp):
             return self.test(node.body if self.test(node.test, scope) else node.orelse, scope)
-        return _truth(self.visit(node, scope), node.ops[-1] if isinstance(node, ast.Compare) else None)
+        return self.decide(node, scope)[1]
+
+    def decide(self, node: ast.expr, scope: Scope) -> tuple[Any, bool]:
+        """A condition's value and its truth, which cannot wait for the model's input."""
+        value = self.visit(node, scope)
+        if isinstance(node, ast.Compare) and isinstance(value, Tensor):
+            raise TypeError(f"`{ast.unparse(node)}` is known only when the model runs; use the ops Where, And and Or")
+        return value, _truth(value, node.ops[-1] if isinstance(node, ast.Compare) else None)
 
     def visit_Constant(self, node: ast.Constant, scope: Scope) -> Any:
         return node.value
@@ -129,6 +137,8 @@ class Evaluator:
             return None
         if not isinstance(record, Record) or node.attr not in record.members:
             raise TypeError(f"{show(record)} has no `.{node.attr}`")
+        if isinstance(disagreement := record.members[node.attr], Unmet):
+            raise Unmet(f"among the matches of `{ast.unparse(node.value)}`, {disagreement}")
         return record.members[node.attr]
 
     def visit_List(self, node: ast.List | ast.Tuple, scope: Scope) -> list[Any]:
@@ -173,15 +183,23 @@ class Evaluator:
 
     def visit_BoolOp(self, node: ast.BoolOp, scope: Scope) -> Any:
         for part in node.values:
-            value = self.visit(part, scope)
-            if _truth(value, part.ops[-1] if isinstance(part, ast.Compare) else None) == isinstance(node.op, ast.Or):
+            value, is_true = self.decide(part, scope)
+            if is_true == isinstance(node.op, ast.Or):
                 break
         return value
 
     def visit_UnaryOp(self, node: ast.UnaryOp, scope: Scope) -> Any:
         if isinstance(node.op, ast.Not):
             return not self.test(node.operand, scope)
-        return -self.number(self.visit(node.operand, scope))
+        operand = self.visit(node.operand, scope)
+        return self.add_node("Neg", [operand], {})[0] if self.builds_on(operand) else -self.number(operand)
+
+    def builds_on(self, *operands: Any) -> bool:
+        """In a rewrite, an operator on a computed tensor adds a node."""
+        return self.build is not None and any(map(is_computed, operands))
+
+    def infix_node(self, operator: ast.AST, left: Any, right: Any) -> Tensor:
+        return self.add_node(*node_operands(operator, left, right, self.functions), {})[0]
 
     def number(self, value: Any) -> Any:
         return value if isinstance(value, int | float) else self.functions.array(value)
@@ -194,6 +212,8 @@ class Evaluator:
 
     def visit_BinOp(self, node: ast.BinOp, scope: Scope) -> Any:
         left, right = self.visit(node.left, scope), self.visit(node.right, scope)
+        if self.builds_on(left, right):
+            return self.infix_node(node.op, left, right)
         if isinstance(node.op, ast.Add) and isinstance(left, list) and isinstance(right, list):
             return left + right
         if isinstance(node.op, ast.Mult) and isinstance(left, int) and isinstance(right, list):
@@ -215,6 +235,9 @@ class Evaluator:
         left = self.visit(node.left, scope)
         for op, part in zip(node.ops, node.comparators, strict=True):
             right = self.visit(part, scope)
+            is_order = isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+            if is_order and len(node.ops) == 1 and self.builds_on(left, right):
+                return self.infix_node(op, left, right)
             outcome = self.compare(op, left, right)
             if not _truth(outcome, op):
                 break
@@ -266,18 +289,20 @@ class Evaluator:
         return self.functions.table[_callee(node)](*self.spread(node.args, scope))
 
     def make_node(self, node: ast.Call, scope: Scope, outputs: int) -> list[Tensor]:
+        named = {str(keyword.arg): self.visit(keyword.value, scope) for keyword in node.keywords}
+        return self.add_node(_callee(node), self.spread(node.args, scope), named, outputs)
+
+    def add_node(self, op: str, inputs: list[Any], named: dict[str, Any], outputs: int = 1) -> list[Tensor]:
         assert self.build
         self.budget.spend(_COST_OF_A_NODE)
-        named = {str(keyword.arg): self.visit(keyword.value, scope) for keyword in node.keywords}
-        inputs = self.spread(node.args, scope)
         for operand in [*inputs, *named.values()]:
             if isinstance(operand, Record):
-                raise TypeError(f"{_callee(node)} takes tensors and constants, not a step; name one of its captures")
+                raise TypeError(f"{op} takes tensors and constants, not a step; name one of its captures")
             if isinstance(operand, list):
                 self.budget.spend(weight(operand) // 4)
         self.budget.spend(len(inputs) * 4)
         self.keep([*inputs, *named.values()])
-        return self.build(_callee(node), inputs, named, outputs)
+        return self.build(op, inputs, named, outputs)
 
 
 def _callee(call: ast.Call) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 
 from recipe_engine.expressions.values import Budget, Record, Unmet, limit_length, limit_size, show, truth
 from recipe_engine.graph.edit import ancestry
+from recipe_engine.graph.einsum import einsum_equation, einsum_labels
 from recipe_engine.graph.evaluate import fixed_value, is_fixed
 from recipe_engine.graph.ir import Array, Model, Tensor
 from recipe_engine.graph.operands import schema_of
@@ -91,6 +92,8 @@ class Functions:
             "repeat": self.repeat,
             "tile": self.tile,
             "put": self.put,
+            "einsum_labels": einsum_labels,
+            "einsum_equation": einsum_equation,
             "resize_scales": lambda shape, sizes: scales_for(tuple(self.items(shape)), self.items(sizes)),
         }
 

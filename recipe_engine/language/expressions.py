@@ -22,6 +22,10 @@ _ALLOWED = (
     ast.UnaryOp, ast.USub, ast.Not, ast.BoolOp, ast.And, ast.Or,
     ast.Compare, ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn, ast.Is, ast.IsNot,
 )  # fmt: skip
+INFIX_OPS: dict[type, str] = {
+    ast.Add: "Add", ast.Sub: "Sub", ast.Mult: "Mul", ast.Div: "Div", ast.Pow: "Pow", ast.Eq: "Equal",
+    ast.Lt: "Less", ast.LtE: "LessOrEqual", ast.Gt: "Greater", ast.GtE: "GreaterOrEqual",
+}  # fmt: skip
 _BY_STRUCTURE = "names change with every exporter: match on structure, shapes and constants"
 
 

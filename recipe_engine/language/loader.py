@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import keyword
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, product
@@ -18,7 +19,9 @@ from recipe_engine.errors import InputError, Location, did_you_mean
 from recipe_engine.files import PathLike, bundled_folder, read_text
 from recipe_engine.language.catalog import SUFFIXES, Entry
 from recipe_engine.language.document import LARGEST_FILE, Document, read_document
+from recipe_engine.language.named_patterns import NamedPattern, parse_named_pattern
 from recipe_engine.language.parameters import Parameter
+from recipe_engine.language.pattern_parser import expand_alone
 from recipe_engine.language.problems import MOST_PROBLEMS, InvalidRecipe, Problem, invalid
 from recipe_engine.language.recipe import Recipe, Step
 from recipe_engine.language.schema import FORMAT, schema_problems
@@ -103,10 +106,13 @@ class Loader:
     def _assemble(self, path: Path, document: Document, refused: set[tuple[str | int, ...]]) -> Recipe:
         """Leaves out what the schema has refused, so that the rest can still be checked."""
         data = {key: value for key, value in document.data.items() if (key,) not in refused}
-        parser = StepParser(document, partial(self._include, path))
 
         def entries(key: str, stand_in: dict[str, Any]) -> list[dict[str, Any]]:
             return [stand_in if (key, index) in refused else entry for index, entry in enumerate(data.get(key, ()))]
+
+        libraries = self._libraries(path, entries("steps", {}))
+        patterns = _named_patterns(document, data.get("patterns", {}), libraries)
+        parser = StepParser(document, partial(self._include, path), patterns, data.get("through", ()))
 
         def parsed(key: str, **defaults: str) -> tuple[Step, ...]:
             return tuple(
@@ -137,9 +143,33 @@ class Loader:
             steps=steps,
             tests=tuple(entries("tests", {})),
             sha256=hashlib.sha256("".join([document.text, *(each.sha256 for each in included)]).encode()).hexdigest(),
+            patterns=patterns,
+            takes=tuple(data.get("takes", ())),
+            exports=parser.exports(data, ()),
         )
 
-    def _include(self, includer: Path, name: str, place: Location) -> Recipe:
+    def _libraries(self, includer: Path, steps: list[dict[str, Any]]) -> list[Recipe]:
+        """What the steps include, as far as it loads. The steps themselves report the faults."""
+        drafts = []
+        for name in dict.fromkeys(step["include"] for step in steps if "include" in step):
+            with suppress(InvalidRecipe):
+                drafts.append(self.draft(self._locate(includer, name, Location(str(includer), 1))))
+        return [draft.recipe for draft in drafts if draft.recipe]
+
+    def _include(self, includer: Path, given: Collection[str], name: str, place: Location) -> Recipe:
+        path = self._locate(includer, name, place)
+        draft = self.draft(path)
+        recipe = draft.recipe
+        only_lacks_names = all(problem.code == "unbound-name" for problem in draft.problems)
+        if given and recipe and not recipe.takes and only_lacks_names and not any(s.is_broken for s in recipe.steps):
+            # A library that declares no `takes` takes whatever it is given.
+            recipe = replace(recipe, takes=tuple(given))
+            if problems := list(islice(scope_problems(recipe, parameters_are_known=True), MOST_PROBLEMS)):
+                raise InvalidRecipe(*problems)
+            return recipe
+        return self.load(path)
+
+    def _locate(self, includer: Path, name: str, place: Location) -> Path:
         library = bundled_folder("recipes")
         files = [name] if name.lower().endswith(SUFFIXES) else [name + suffix for suffix in SUFFIXES]
         for folder, file in product((includer.parent, library), dict.fromkeys([*files, *map(str.lower, files)])):
@@ -158,11 +188,35 @@ class Loader:
                 raise invalid("include-cycle", f"the includes form a cycle: {cycle}", place, "remove one of them")
             if len(self.chain) > DEEPEST_INCLUDE:
                 raise invalid("limit", f"includes nest deeper than {DEEPEST_INCLUDE}", place, "flatten them")
-            return self.load(folder / file)
+            return Path(folder, file)
         beside = [path.stem for path in includer.parent.glob("*.y*ml") if path != includer]
         bundled = [path.relative_to(library).with_suffix("").as_posix() for path in library.rglob("*.yaml")]
         advice = did_you_mean(name[:80], [*beside, *bundled]) or "put it beside the recipe"
         raise invalid("include-missing", f"there is no recipe `{name}` to include", place, advice)
+
+
+def _named_patterns(document: Document, written: dict[str, Any], libraries: list[Recipe]) -> dict[str, NamedPattern]:
+    """Of one name, the recipe's own counts, then that of the first library to define it, then one from further down."""
+    patterns: dict[str, NamedPattern] = {}
+    for signature, text in written.items():
+        origin = document.where("patterns", signature)
+        place = document.keys.get(("patterns", signature), origin)
+        try:
+            pattern = parse_named_pattern(signature, place, text, origin, patterns)
+            if patterns.setdefault(pattern.name, pattern) is not pattern:
+                raise invalid("duplicate-id", f"the pattern `{pattern.name}` is defined twice", place, "rename one")
+        except InvalidRecipe as error:
+            document.problems += error.problems
+    own = list(patterns.values())
+    offered = [(each.origin.file != lib.document.file, each) for lib in libraries for each in lib.patterns.values()]
+    for _, pattern in sorted(offered, key=lambda pair: pair[0]):
+        patterns.setdefault(pattern.name, pattern)
+    for pattern in own:
+        try:
+            expand_alone(pattern)
+        except InvalidRecipe as error:
+            document.problems += error.problems
+    return patterns
 
 
 def _in_order(problems: list[Problem]) -> tuple[Problem, ...]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from recipe_engine.errors import Location
+from recipe_engine.files import bundled_folder
 from recipe_engine.language.document import Document
 from recipe_engine.language.expressions import Assignment, Expression
+from recipe_engine.language.named_patterns import NamedPattern
 from recipe_engine.language.parameters import Parameter
 from recipe_engine.language.patterns import Pattern
 
@@ -48,6 +51,23 @@ class Variant:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """One entry of `read`."""
+
+    capture: str
+    type: str
+    default: Any
+    location: Location
+
+
+@dataclass(frozen=True)
+class Understood:
+    after: Expression
+    known: Expression | None
+    through: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Search:
     variants: tuple[Variant, ...]
     where: tuple[Expression, ...]
@@ -58,16 +78,17 @@ class Search:
     within: int | None
     order_by: Expression | None
     expect: Count
+    read: dict[str, Reading] = field(default_factory=dict)
 
     @property
     def captures(self) -> tuple[str, ...]:
         names = (name for variant in self.variants for name in (*variant.pattern.captures, *variant.let))
-        return tuple(dict.fromkeys(names))
+        return tuple(dict.fromkeys([*names, *self.read]))
 
 
 @dataclass(frozen=True)
 class Step:
-    """It uses a verb, or includes a recipe, or goes through `search`, `let`, `require` and `rewrite` in turn."""
+    """It uses a verb, or includes a recipe, or searches, computes, checks and rewrites in turn."""
 
     location: Location
     id: str | None = None
@@ -77,10 +98,12 @@ class Step:
     verb: str | None = None
     arguments: Bindings = field(default_factory=dict)
     included: Recipe | None = None
+    exports: Bindings = field(default_factory=dict)  # in place of the included recipe's own
     for_each: Bindings = field(default_factory=dict)
     search: Search | None = None
     let: Bindings = field(default_factory=dict)
     require: tuple[Expression, ...] = ()
+    understood: Understood | None = None
     rewrite: tuple[Assignment, ...] = ()
     repeat: bool = False
     keep_fp32: bool = False
@@ -95,7 +118,16 @@ class Step:
         """What later steps can read as `id.NAME`."""
         found = self.search.captures if self.search else ()
         built = (name for assignment in self.rewrite for name in assignment.names)
-        return tuple(dict.fromkeys([*self.for_each, *found, *self.let, *built]))
+        return tuple(dict.fromkeys([*self.for_each, *found, *self.let, *built, *self.exported]))
+
+    @property
+    def exported(self) -> Bindings:
+        return self.exports or (self.included.exports if self.included else {})
+
+    @property
+    def is_private_include(self) -> bool:
+        """The included recipe sees only its arguments, and shows only its exports."""
+        return self.included is not None and bool(self.id or self.arguments or self.exported or self.included.takes)
 
     @property
     def defines_globals(self) -> bool:
@@ -118,6 +150,14 @@ class Recipe:
     steps: tuple[Step, ...]
     tests: tuple[dict[str, Any], ...]
     sha256: str  # of its text and its includes'
+    patterns: dict[str, NamedPattern]  # its own and its includes'
+    takes: tuple[str, ...]  # the names that an includer gives under `with`
+    exports: Bindings
+
+    @property
+    def as_argument(self) -> str:
+        """How to name it in a command that we suggest."""
+        return self.path.stem if self.path.parent == bundled_folder("recipes") else shlex.quote(str(self.path))
 
     def all_steps(self) -> Iterator[Step]:
         for step in self.steps:

@@ -4,32 +4,46 @@ from __future__ import annotations
 
 import ast
 import keyword
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from recipe_engine.errors import Location, did_you_mean
 from recipe_engine.language.document import Document, Path
 from recipe_engine.language.expressions import Expression, literal, parse_expression, parse_rewrite
+from recipe_engine.language.named_patterns import NamedPattern
 from recipe_engine.language.parameters import Parameter
-from recipe_engine.language.patterns import parse_pattern
+from recipe_engine.language.pattern_parser import parse_pattern
 from recipe_engine.language.problems import InvalidRecipe, Problem
-from recipe_engine.language.recipe import Bindings, Count, Recipe, Search, Step, Variant
+from recipe_engine.language.recipe import Bindings, Count, Reading, Recipe, Search, Step, Understood, Variant
 from recipe_engine.language.signatures import verbs
 
 _T = TypeVar("_T")
 _ALWAYS = {"when", "help", "note"}
-_BUILDS = {"id", "for_each", "let", "require", "rewrite", "keep_fp32"}
-_SEARCHES = {"where", "through", "inside", "upstream_of", "downstream_of", "within", "expect", "order_by", "repeat"}
+_BUILDS = {"id", "for_each", "let", "require", "understood", "rewrite", "keep_fp32"}
+_SEARCHES = {
+    "where",
+    "through",
+    "inside",
+    "upstream_of",
+    "downstream_of",
+    "within",
+    "expect",
+    "order_by",
+    "repeat",
+    "read",
+}
 _KINDS = {
     "use": {"with"},
-    "include": set(),
+    "include": {"id", "with", "exports"},
     "match": _BUILDS | _SEARCHES,
     "any_of": _BUILDS | _SEARCHES,
     "rewrite": _BUILDS,
     "let": _BUILDS,
     "require": _BUILDS,
+    "understood": _BUILDS,
 }
 _NEEDS = {
     "repeat": ("rewrite",),
@@ -39,7 +53,15 @@ _NEEDS = {
 
 
 class StepParser:
-    def __init__(self, document: Document, include: Callable[[str, Location], Recipe]) -> None:
+    def __init__(
+        self,
+        document: Document,
+        include: Callable[[Collection[str], str, Location], Recipe],
+        patterns: Mapping[str, NamedPattern] | None = None,
+        through: Collection[str] = (),
+    ) -> None:
+        self.patterns = patterns or {}
+        self.through = through
         self.document = document
         self.include = include
         self.problems = document.problems
@@ -72,6 +94,12 @@ class StepParser:
         self.check_name(entry.get("id"), self.document.where(*path, "id"))
         verb = entry.get("use")
         rewrite = self.attempt(parse_rewrite, entry["rewrite"], (*path, "rewrite")) if "rewrite" in entry else None
+        arguments, included = {}, None
+        if verb is not None:
+            arguments = self.arguments(verb, entry.get("with", {}), path)
+        elif "include" in entry:
+            arguments = self.bindings(entry, path, "with")
+            included = self.attempt(partial(self.include, arguments), entry["include"], (*path, "include"))
         return Step(
             location=self.document.where(*path),
             id=entry.get("id"),
@@ -79,12 +107,14 @@ class StepParser:
             help=entry.get("help", "").strip(),
             note=entry.get("note", "").strip(),
             verb=verb,
-            arguments=self.arguments(verb, entry.get("with", {}), path) if verb is not None else {},
-            included=self.attempt(self.include, entry["include"], (*path, "include")) if "include" in entry else None,
+            arguments=arguments,
+            included=included,
+            exports=self.exports(entry, path),
             for_each=self.bindings(entry, path, "for_each"),
             search=self.search(entry, path),
             let=self.bindings(entry, path, "let"),
             require=self.conditions(entry, path, "require"),
+            understood=self.understood(entry["understood"], (*path, "understood")) if "understood" in entry else None,
             rewrite=rewrite or (),
             repeat=entry.get("repeat", False),
             keep_fp32=entry.get("keep_fp32", False),
@@ -134,6 +164,36 @@ class StepParser:
             self.check_name(name, self.document.where(*path, key, name))
         return {name: self.expression(entry[key], (*path, key), name) or unknown for name in entry.get(key, {})}
 
+    def exports(self, entry: dict[str, Any], path: Path) -> Bindings:
+        """A list of names stands for the mapping of each to itself."""
+        written = entry.get("exports", {})
+        if isinstance(written, dict):
+            return self.bindings(entry, path, "exports")
+        values = (self.attempt(parse_expression, name, (*path, "exports", index)) for index, name in enumerate(written))
+        return {name: value for name, value in zip(written, values, strict=True) if value}
+
+    def understood(self, entry: dict[str, Any], path: Path) -> Understood | None:
+        after, known = self.expression(entry, path, "after"), self.expression(entry, path, "known")
+        return Understood(after, known, frozenset(entry.get("through", self.through))) if after else None
+
+    def readings(self, entry: dict[str, Any], path: Path, variants: list[Variant | None]) -> dict[str, Reading]:
+        captures = [name for variant in variants if variant for name in (*variant.pattern.captures, *variant.let)]
+        readings = {}
+        for name, written in entry.get("read", {}).items():
+            place = self.document.keys.get((*path, "read", name), self.document.where(*path, "read"))
+            self.check_name(name, place)
+            options = {"type": written} if isinstance(written, str) else written
+            reading = Reading(options.get("from", name), options["type"], options.get("default"), place)
+            if reading.capture not in captures and all(variants):
+                message = f"the pattern captures no `{reading.capture}` to read"
+                advice = did_you_mean(reading.capture, captures) or "capture it in the pattern"
+                self.problems.append(Problem("unbound-name", message, place, advice))
+            if not _default_fits(reading):
+                message = f"the default of `{name}` is not of the type {reading.type}"
+                self.problems.append(Problem("bad-argument", message, place, "change the default or the type"))
+            readings[name] = reading
+        return readings
+
     def search(self, entry: dict[str, Any], path: Path) -> Search | None:
         if "match" in entry:
             variants = [self.variant({"match": entry["match"]}, path)]
@@ -147,17 +207,18 @@ class StepParser:
         return Search(
             variants=tuple(filter(None, variants)),
             where=self.conditions(entry, path, "where"),
-            through=frozenset(entry.get("through", ())),
+            through=frozenset(entry.get("through", self.through)),
             in_bodies=entry.get("inside") == "any_graph",
             upstream_of=self.expression(entry, path, "upstream_of"),
             downstream_of=self.expression(entry, path, "downstream_of"),
             within=entry.get("within"),
             order_by=self.expression(entry, path, "order_by"),
             expect=Count.parse(entry.get("expect", 1)),
+            read=self.readings(entry, path, variants),
         )
 
     def variant(self, entry: dict[str, Any], path: Path) -> Variant | None:
-        pattern = self.attempt(parse_pattern, entry["match"], (*path, "match"))
+        pattern = self.attempt(partial(parse_pattern, named=self.patterns), entry["match"], (*path, "match"))
         where, let = self.conditions(entry, path, "where"), self.bindings(entry, path, "let")
         return Variant(pattern, where, let) if pattern else None
 
@@ -178,7 +239,9 @@ class StepParser:
                 advice = did_you_mean(name, known) or "remove it"
                 key = self.document.keys.get((*path, "with", name), at)
                 self.problems.append(Problem("bad-argument", f"`{verb}` takes no `{name}`", key, advice))
-            elif known[name].type == "words" or value in known[name].choices:
+            elif known[name].type == "words":
+                arguments[name] = self.attempt(_parse_words, value, (*path, "with", name)) or literal(None, at)
+            elif value in known[name].choices:
                 arguments[name] = literal(value, at)
             elif expression := self.expression(given, (*path, "with"), name):
                 arguments[name] = expression
@@ -196,3 +259,20 @@ class StepParser:
                 return
         message = f"`{argument.name}` takes {argument.kind}, not {expression}"
         self.problems.append(Problem("bad-argument", message, expression.location, argument.help))
+
+
+def _parse_words(value: Any, origin: Location) -> Expression:
+    """Words stand for themselves. Text that starts with `[` or `params.` is an expression."""
+    if isinstance(value, list):
+        return Expression(ast.List([_parse_words(item, origin).tree for item in value], ast.Load()), origin)
+    is_expression = isinstance(value, str) and value.startswith(("[", "params."))
+    return parse_expression(value, origin) if is_expression else literal(value, origin)
+
+
+def _default_fits(reading: Reading) -> bool:
+    if reading.default is None:
+        return True
+    if reading.type == "tensor" or isinstance(reading.default, list) != (reading.type in ("floats", "ints")):
+        return False
+    numbers = reading.default if isinstance(reading.default, list) else [reading.default]
+    return reading.type in ("float", "floats") or all(isinstance(number, int) for number in numbers)

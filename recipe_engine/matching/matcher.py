@@ -137,7 +137,7 @@ class Matcher:
         for term, value in pairs:
             assert isinstance(term, p.Capture | p.Rest)
             if term.name in state.captures and not _is_identical(state.captures[term.name], value):
-                self.fail(state, line, f"`{term.name}` is already {show(state.captures[term.name])}")
+                self.fail(state, line, f"`{p.written_name(term.name)}` is already {show(state.captures[term.name])}")
                 return
             state = state if term.name == "_" else state.bind(term.name, value)
         for choice in line.choices:
@@ -242,8 +242,10 @@ class Matcher:
             if self.is_same(state.captures[name], value):
                 yield state
             else:
-                self.fail(state, line, f"`{name}` is {show(state.captures[name])}, but here is {show(value)}", 0.2)
+                reason = f"`{p.written_name(name)}` is {show(state.captures[name])}, but here is {show(value)}"
+                self.fail(state, line, reason, 0.2)
         elif value is None:
+            name = p.written_name(name)
             self.fail(state, line, f"the node has no `{name}`; write optional({name}) to allow that")
         elif definition is None:
             yield state.bind(name, value)

@@ -14,9 +14,10 @@ from recipe_engine.expressions.values import Record, Unmet, show
 from recipe_engine.graph.ir import Node, Tensor, describe_shape
 from recipe_engine.graph.view import Vertex, View
 from recipe_engine.language.expressions import Expression, free_names
-from recipe_engine.language.patterns import Pattern
-from recipe_engine.language.recipe import Search, Variant
+from recipe_engine.language.patterns import Pattern, is_private
+from recipe_engine.language.recipe import Reading, Search, Variant
 from recipe_engine.matching.matcher import Matcher, Miss, State
+from recipe_engine.matching.reading import read_capture
 
 MOST_MISSES = 5
 _COST_OF_A_SEARCH = 20
@@ -45,11 +46,15 @@ def find(search: Search, view: View, evaluator: Evaluator, scope: Scope, given: 
     evaluator.budget.spend(_COST_OF_A_SEARCH * len(matchers), place)
     for root in _roots(search, view, evaluator, scope):
         misses = []
+        unreadable: set[str] = set()
         outdone = found.misses[-1].progress if len(found.misses) == MOST_MISSES else -1
         for variant, matcher in zip(search.variants, matchers, strict=True):
             if root.op not in variant.pattern.root.ops:
                 continue
-            fits = (_accept(search, variant, matcher, state, evaluator, scope, outdone) for state in matcher.fit(root))
+            fits = (
+                _accept(search, variant, matcher, state, evaluator, scope, outdone, unreadable)
+                for state in matcher.fit(root)
+            )
             before = matcher.steps
             match = next(filter(None, fits), None)
             evaluator.budget.spend(_COST_OF_A_STEP * (1 + matcher.steps - before), place)
@@ -77,36 +82,54 @@ def _roots(search: Search, view: View, evaluator: Evaluator, scope: Scope) -> li
         roots = [node for node in roots if node.owner is view.model.graph]
     for bound, upstream in ((search.upstream_of, True), (search.downstream_of, False)):
         if bound is not None and roots:
-            starts = _vertices(evaluator.evaluate(bound, scope), bound)
+            starts = vertices(evaluator.evaluate(bound, scope), bound)
             region = view.region(starts, upstream=upstream, within=search.within)
             evaluator.budget.spend(len(region), bound.location)
             roots = [node for node in roots if node in region]
     return roots
 
 
-def _vertices(value: Any, source: Expression) -> Iterator[Vertex]:
+def vertices(value: Any, source: Expression) -> Iterator[Vertex]:
     if isinstance(value, Record):
         yield from value.roots
     elif isinstance(value, Tensor):
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _vertices(item, source)
+            yield from vertices(item, source)
     elif value is not None:
         message = f"`{source}` is {show(value)}, where tensors belong"
         raise ConversionError(message, location=source.location, help="name a step or one of its tensors")
 
 
 def _accept(
-    search: Search, variant: Variant, matcher: Matcher, state: State, evaluator: Evaluator, outer: Scope, outdone: float
+    search: Search,
+    variant: Variant,
+    matcher: Matcher,
+    state: State,
+    evaluator: Evaluator,
+    outer: Scope,
+    outdone: float,
+    unreadable: set[str],
 ) -> Match | None:
-    """A miss that gets no further than `outdone` will not be shown, so it is not explained."""
-    captures = {**dict.fromkeys(search.captures), **state.captures}
+    """A miss that gets no further than `outdone` will not be shown, so it is not explained.
+
+    `unreadable` gathers the captures that `read` has failed on at this root. A later fit may bind them otherwise, but
+    not leave them out: a default must never stand in for a value that the model has.
+    """
+    captures = dict.fromkeys(search.captures)
+    captures.update((name, value) for name, value in state.captures.items() if not is_private(name))
     scope = ChainMap(captures, outer)  # type: ignore[arg-type]
-    tasks = [*((None, test) for test in variant.where), *variant.let.items(), *((None, test) for test in search.where)]
+    tasks: list[tuple[str | None, Expression | Reading]] = [(None, test) for test in variant.where]
+    tasks += [*variant.let.items(), *search.read.items(), *((None, test) for test in search.where)]
     for done, (name, expression) in enumerate(tasks):
         bonus = 0.5 + 0.4 * done / len(tasks)
         try:
+            if isinstance(expression, Reading):
+                if captures[expression.capture] is None and expression.capture in unreadable:
+                    return None
+                captures[str(name)] = read_capture(expression, captures[expression.capture], evaluator.functions)
+                continue
             if name is not None:
                 captures[name] = evaluator.evaluate(expression, scope)
                 continue
@@ -116,7 +139,11 @@ def _accept(
                 return None
             reason = why_false(expression, evaluator, scope)
         except Unmet as unmet:
-            reason = f"`{expression}`: {unmet}"
+            if isinstance(expression, Reading):
+                unreadable.add(expression.capture)
+                reason = f"`read: {{{name}: {expression.type}}}`: {unmet}"
+            else:
+                reason = f"`{expression}`: {unmet}"
         matcher.fail(state, None, reason, bonus)
         return None
     return Match(captures, state.nodes, variant.pattern)
@@ -147,4 +174,6 @@ def describe_miss(miss: Miss) -> list[str]:
         remark = f'node "{node.name}"  {describe_shape(node.outputs[0].shape)}' if node and node.outputs else ""
         remark = f"{miss.reason}    (line {line.location.line})" if line is miss.line else remark
         rows.append(f"  {line.text:<{width}}    {remark}".rstrip())
-    return rows if miss.line else [*rows, f"  but {miss.reason}"]
+    if miss.line is None:
+        return [*rows, f"  but {miss.reason}"]
+    return [*rows, *(f"  where {pattern}    {pattern.origin}" for pattern in miss.line.uses)]

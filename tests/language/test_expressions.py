@@ -15,6 +15,7 @@ from recipe_engine.targets.releases import resolve_target
 from .support import SMALL, run, write
 
 VALUES = {
+    "einsum_equation(einsum_labels('Bj,jk', [2, 2]))": "ab,bc->ac",
     "[is_constant(w), is_constant(a), is_constant(None), is_constant([w, two]), is_constant([w, a])]": [1, 0, 0, 1, 0],
     "[is_static(a), is_input(x), is_input(a), is_output(y), is_output(a)]": [1, 1, 0, 1, 0],
     "value(w)[:, 0, 0] * two": [2, 4, 6],

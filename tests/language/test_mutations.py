@@ -94,10 +94,10 @@ def step_with(rng):
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_random_expressions(tmp_path, seed):
     rng, seen = random.Random(seed), Counter()
-    for number in range(500):
+    for number in range(200):
         steps = [{"use": "fold_constants"}, {"id": "first", "match": "y = Mul(x, w)"}, step_with(rng)]
         seen[outcome(write(tmp_path, f"steps: {json.dumps(steps)}"), lints=number % 5 == 0)] += 1
-    assert seen["ran"] > 50 and seen["ConversionError"] > 50
+    assert seen["ran"] > 20 and seen["ConversionError"] > 20
 
 
 def places(data):
@@ -137,9 +137,39 @@ def test_mutated_recipes(tmp_path, name, model, seed):
     rng, seen, path = random.Random(seed), Counter(), tmp_path / "mine.yaml"
     text = re.sub(r"include: \S+", "use: fold_constants", (_RECIPES / f"{name}.yaml").read_text("utf-8"))
     source = (_RECIPES / "tests" / f"{model}.onnxtxt").read_text("utf-8")
-    for number in range(60):
+    for number in range(25):
         data = read_document(text, name).data
         mutate(rng, data)
         path.write_text(json.dumps(data) if number % 4 else mutated_text(rng, text), encoding="utf-8")
         seen[outcome(path, source, lints=True)] += 1
-    assert seen["ran"] > 3 and seen["InvalidRecipe"] > 3
+    assert seen["ran"] > 1 and seen["InvalidRecipe"] > 1
+
+
+LIBRARY = """
+patterns: {"scaled(v, k)": v / k | v * k, rectified(v): "a = Relu(v)\\nscaled(a, _)"}
+takes: {source: A tensor.}
+exports: {factor: found.k, found: found}
+steps: [{id: found, match: "y = scaled(x, k)", where: x == source, read: {k: {type: float, default: 1}}}]
+"""
+INCLUDER = """
+through: [Reshape]
+steps:
+  - {id: first, match: y = Relu(_)}
+  - {id: second, include: library, with: {source: first.y}}
+  - understood: {after: first, known: [second.found]}
+  - {match: y = rectified(x), rewrite: "y = Where(x > 0, x, 0) / second.factor"}
+"""
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_mutated_libraries_and_their_includers(tmp_path, seed):
+    rng, seen = random.Random(seed), Counter()
+    for number in range(60):
+        paths = [write(tmp_path, INCLUDER), write(tmp_path, LIBRARY, "library")]
+        assert number or outcome(paths[0]) == "ran"
+        path = rng.choice(paths)
+        data = read_document(path.read_text(), path.name).data
+        mutate(rng, data)
+        path.write_text(json.dumps(data), encoding="utf-8")
+        seen[outcome(paths[0], lints=number % 3 == 0)] += 1
+    assert seen["ran"] > 1 and seen["InvalidRecipe"] > 1

@@ -25,22 +25,23 @@ from .support import SMALL, write
 
 SCHEMA = recipe_schema()
 STEP = {
-    "id": "mine", "when": "True", "use": "describe", "with": {"scale": 1}, "include": "generic", "match": "Relu()",
-    "any_of": ["Relu()"], "where": "True", "through": ["Cast"], "inside": "any_graph", "upstream_of": "outputs()",
+    "id": "mine", "when": "True", "use": "describe", "with": {"scale": 1}, "include": "generic", "match": "Relu(x)",
+    "any_of": ["Relu(x)"], "where": "True", "through": ["Cast"], "inside": "any_graph", "upstream_of": "outputs()",
     "downstream_of": "inputs()", "within": 2, "expect": "any", "help": "Advice.", "for_each": {"i": [1]},
     "order_by": "1", "let": {"j": 1}, "rewrite": "k = 1", "repeat": True, "keep_fp32": True, "note": "Done.",
-    "require": "True",
+    "require": "True", "exports": ["k"], "read": {"x": "float"}, "understood": {"after": "inputs()"},
 }  # fmt: skip
 TOP = {
     "format": 1, "name": "other", "version": "2", "summary": "Other.", "description": "More.", "requires": ">=0",
     "targets": ">=8", "priority": 3, "applies_to": [{"match": "Relu()"}], "defaults": {"input_type": "uint8"},
     "parameters": {"n": {"type": "int", "help": "A number."}}, "build": [{"options": {"workspace": 1}}],
-    "steps": [{"use": "pin_input"}], "tests": [{"name": "a", "model": "b"}],
+    "steps": [{"use": "pin_input"}], "tests": [{"name": "a", "model": "b"}], "patterns": {"f(v)": "-v"},
+    "through": ["Cast"], "takes": ["given"], "exports": {"one": 1},
 }  # fmt: skip
 
 
 def parse_step(entry):
-    parser = StepParser(Document("test"), lambda name, place: name)
+    parser = StepParser(Document("test"), lambda given, name, place: name)
     return parser.step(entry, ()), parser.problems
 
 
@@ -56,14 +57,14 @@ def test_the_schema_and_the_loader_take_the_same_combinations_of_keys(schema):
 
 @pytest.mark.parametrize("key", SCHEMA["$defs"]["step"]["properties"])
 def test_the_loader_reads_every_key_of_a_step(key):
-    base = {"use": "describe"} if key == "with" else {"match": "Exp()", "upstream_of": "[]", "rewrite": "m = 1"}
-    base = {} if key in ("use", "include", "any_of") else base
+    base = {"use": "describe"} if key == "with" else {"match": "Exp(x)", "upstream_of": "[]", "rewrite": "m = 1"}
+    base = {} if key in ("use", "include", "any_of", "exports") else base
     assert repr(parse_step({**base, key: STEP[key]})[0]) != repr(parse_step(base)[0])
 
 
 def test_the_loader_reads_every_key_of_a_recipe(tmp_path):
     def loaded(**changes):
-        path = write(tmp_path, "steps: [{use: simplify}]")
+        path = write(tmp_path, "steps: [{match: Exp()}]")
         path.write_text(yaml.safe_dump({**yaml.safe_load(path.read_text()), **changes}, sort_keys=False))
         return repr(dataclasses.replace(load_recipe(path), document=None, sha256=""))
 

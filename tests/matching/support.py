@@ -3,7 +3,7 @@ from recipe_engine.expressions.evaluator import Evaluator
 from recipe_engine.expressions.functions import Functions
 from recipe_engine.graph.view import View
 from recipe_engine.language.expressions import parse_expression
-from recipe_engine.language.patterns import parse_pattern
+from recipe_engine.language.pattern_parser import parse_pattern
 from recipe_engine.language.recipe import Count, Search, Variant
 from recipe_engine.matching.search import find
 from recipe_engine.targets.releases import resolve_target

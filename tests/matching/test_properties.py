@@ -108,6 +108,11 @@ def insert_identities(model, rng):
                     graph.node.append(onnx.helper.make_node("Identity", [name], [node.input[index]]))
 
 
+def all_disguises(model, rng):
+    for disguise in (rename, reorder, insert_identities):
+        disguise(model, rng)
+
+
 def without_names(model):
     """The graph with each tensor called by its value, or by the place where it is made."""
     known = {item.name: item.name for item in model.graph.input}
@@ -145,4 +150,4 @@ def test_names_order_and_identities_do_not_change_a_result():
     "name", ["retinanet_r50_dynamo", "retinanet_r50_torch1", "reid_fastreid_ibn", "ssdlite_mobilenet_v2_tf1"]
 )
 def test_nor_that_of_a_full_size_export(export, name):
-    assert_disguises_change_nothing(export(name), "7.1", [rename, reorder, insert_identities])
+    assert_disguises_change_nothing(export(name), "7.1", [all_disguises])

@@ -34,7 +34,7 @@ def history_problems(recipe: Recipe, base: str) -> Iterator[Problem]:
     is_changed = _substance(before) != _substance(recipe.document.data)
     if version < earlier or (is_changed and version == earlier):
         message = f"the recipe has changed since {base}, but its version is not above {earlier}"
-        advice = "raise `version`: converted models record it"
+        advice = "raise `version`: it goes into the metadata of converted models"
         yield Problem("version-not-raised", message, recipe.document.where("version"), advice)
 
 

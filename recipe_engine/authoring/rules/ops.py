@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import onnx
 
 from recipe_engine.authoring.rules.constants import is_folded
+from recipe_engine.authoring.rules.usage import own_patterns
 from recipe_engine.authoring.rules.worlds import Guard, Worlds, describe_targets
 from recipe_engine.errors import Location, did_you_mean
 from recipe_engine.graph.operands import input_names, is_variadic, operand_names, schema_of
@@ -46,13 +47,21 @@ def unknown_op(op: str, place: Location) -> Problem:
 
 
 def op_problems(recipe: Recipe, worlds: Worlds) -> Iterator[Problem]:
+    shared = recipe.document.data.get("through")
+    shared = shared if isinstance(shared, list) else []
+    yield from (unknown_op(str(op), recipe.document.where("through")) for op in shared if op not in known_ops())
+    for _, terms in own_patterns(recipe):
+        yield from _term_problems(terms)
     for key, steps in (("applies_to", recipe.applies_to), ("steps", recipe.steps)):
         for index, step in enumerate(steps):
+            for part, at in ((step.search, ("through",)), (step.understood, ("understood", "through"))):
+                for op in sorted(part.through - set(known_ops())) if part else ():
+                    if op not in shared:
+                        yield unknown_op(op, recipe.document.where(key, index, *at))
             if step.search:
-                for op in sorted(step.search.through - set(known_ops())):
-                    yield unknown_op(op, recipe.document.where(key, index, "through"))
                 for variant in step.search.variants:
-                    yield from _pattern_problems(variant.pattern)
+                    yield from _term_problems(variant.pattern.terms())
+                    yield from _line_problems(variant.pattern)
             for call in _calls(step):
                 yield from _call_problems(call, step, steps[index + 1 :], worlds)
             if step.included and step.included.targets:
@@ -63,8 +72,8 @@ def op_problems(recipe: Recipe, worlds: Worlds) -> Iterator[Problem]:
                     yield Problem("not-on-target", message, step.location, advice)
 
 
-def _pattern_problems(pattern: patterns.Pattern) -> Iterator[Problem]:
-    for term in (term for term in pattern.terms() if isinstance(term, patterns.Op)):
+def _term_problems(terms: Iterable[patterns.Term]) -> Iterator[Problem]:
+    for term in (term for term in terms if isinstance(term, patterns.Op)):
         yield from (unknown_op(op, term.location) for op in term.ops if op not in known_ops())
         schemas = [schema for op in term.ops if (schema := schema_of(op))]
         if len(schemas) != len(term.ops):
@@ -75,6 +84,9 @@ def _pattern_problems(pattern: patterns.Pattern) -> Iterator[Problem]:
         count = sum(not isinstance(item, patterns.Rest) for item in term.inputs)
         if count > (most := max(schema.max_input for schema in schemas)):
             yield _arity(f"{ops} takes at most {most} inputs, not {count}", term.ops[0], term.location)
+
+
+def _line_problems(pattern: patterns.Pattern) -> Iterator[Problem]:
     for line in pattern.lines:
         count = sum(not isinstance(output, patterns.Rest) for output in line.outputs)
         most = max(schema.max_output if (schema := schema_of(op)) else count for op in line.ops)

@@ -36,7 +36,8 @@ def outline_problems(recipe: Recipe) -> Iterator[Problem]:
 def _test_problems(recipe: Recipe) -> Iterator[Problem]:
     cases = [Case(recipe, index) for index, entry in enumerate(recipe.tests) if entry]
     is_whole = len(cases) == len(recipe.document.data.get("tests") or ()) if recipe.tests else True
-    if is_whole and all(case.expect.get("refused") for case in cases):
+    runs_alone = "steps" in recipe.document.data and not recipe.takes
+    if is_whole and runs_alone and all(case.expect.get("refused") for case in cases):
         place = recipe.document.keys.get(("tests",), recipe.document.where("steps"))
         advice = "add a case with a small model under `tests:`, as the recipe from `recipe new` has"
         yield Problem("missing-tests", "no test shows the recipe converting a model", place, advice)

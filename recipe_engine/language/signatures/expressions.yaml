@@ -53,6 +53,8 @@ functions:
   tile(x, times): A whole array repeated, so many times along each axis.
   put(x, positions, values): A copy of an array with other values at these flat positions.
   resize_scales(shape, sizes): Scales for Resize that give exactly these sizes in every runtime.
+  einsum_labels(equation, ranks): A number for each axis of the inputs and, last, of the result of an Einsum. A letter has its character code; the axes of an ellipsis count back from -1.
+  einsum_equation(terms): The equation for such lists of numbers, in small letters.
 
 target:
   name: 'Such as "8.5.2" or "rtx".'
