@@ -1,10 +1,14 @@
 format: 1
 name: reid_ibn
-version: "1.0.0"
+version: "1.1.0"
 summary: Re-identification networks with instance norm, such as IBN-a, IBN-b, OSNet, and fastreid with GeM.
 description: >
   The output stays the embedding. Instance norm becomes plain ops up to TensorRT 7, in IBN-a blocks on 8.5, and
   anywhere with `--set instance_norm=plain`. GeM pooling stays FP32, since its powers underflow FP16.
+
+# The model, from picture to embedding:
+#
+#   input > normalisation (perhaps left to the caller) > backbone with instance norm > pooling > L2 normalisation
 priority: 5
 parameters:
   pixels:
@@ -24,6 +28,7 @@ applies_to:
     inside: any_graph
     expect: 0
 steps:
+  # ---- Input: one batch of pictures in, one vector for each out.
   - include: lib/prepare
   - require:
       - len(inputs()) == 1 and rank(inputs()[0]) == 4
@@ -31,14 +36,15 @@ steps:
       - count_ops("NonMaxSuppression") == 0
     help: A re-identification model takes pictures, and gives one vector for each. `generic` converts any other.
 
+  # A graph that subtracts a mean normalises for itself, and the size of that mean tells the range of its pixels.
+  # Any other expects its caller to apply ImageNet's mean and standard deviation.
   - id: normalised
-    match: Sub(picture, mean)
+    match: picture - mean
     where: is_input(picture) and is_constant(mean)
     expect: 0-1
   - let:
-      pixels: >-
-        params.pixels if params.pixels != "auto" else
-        "imagenet" if not normalised else "raw" if max(normalised.mean) > 1 else "unit"
+      pixels_by_graph: '"imagenet" if not normalised else "raw" if max(normalised.mean) > 1 else "unit"'
+      pixels: pixels_by_graph if params.pixels == "auto" else params.pixels
   - use: describe
     with:
       task: embedding
@@ -46,16 +52,20 @@ steps:
       mean: '[0.485, 0.456, 0.406] if pixels == "imagenet" else None'
       std: '[0.229, 0.224, 0.225] if pixels == "imagenet" else None'
 
+  # ---- Pooling. GeM is mean(max(x, epsilon) ** p) ** (1 / p), and x ** p underflows FP16.
   - id: gem
-    match: Pow((ReduceMean | GlobalAveragePool | AveragePool)(Pow(Clip() | Max() | _)))
+    match: (ReduceMean | GlobalAveragePool | AveragePool)((Clip() | Max() | _) ** _) ** _
     through: [Reshape]
     expect: any
     keep_fp32: true
+
+  # ---- Output: embedding = x / length(x). The sum of squares can overflow FP16.
   - id: length
-    match: Div(x, upstream(ReduceL2(x), within=3))
+    match: x / upstream(ReduceL2(x), within=3)
     expect: any
     keep_fp32: true
 
+  # ---- Backbone: `generic` writes instance norm in plain ops for the targets that need it.
   - include: generic
 
 tests:

@@ -1,38 +1,52 @@
 format: 1
 name: retinanet_torchvision
-version: "1.0.0"
+version: "1.1.0"
 summary: torchvision's RetinaNet, v1 and v2, from the legacy or the dynamo exporter.
 description: >
-  Each pyramid level puts its best box and class pairs forward; those are decoded, clipped, and suppressed class
+  Each pyramid level puts its best box and class pairs forward; those are decoded, clipped, and go through NMS class
   by class. The input keeps its RGB values from 0 to 1. Boxes are x1, y1, x2, y2 in the input's pixels.
+
+# The model, from picture to detections:
+#
+#   input > backbone > heads > for each level (sigmoid > threshold > TopK > decode > clip) > NMS > outputs
+#
+# The steps find each stage and read its constants. Then `detect` replaces all that follows the heads by a graph with
+# fixed shapes.
 priority: 10
 applies_to:
   - match: NonMaxSuppression()
     inside: any_graph
-  - match: NonZero(Greater(Sigmoid()))
+  - match: NonZero(Sigmoid() > _)
     through: [Reshape, Flatten, Cast]
   - match: Exp(Clip() | Min())
+
+through: [Reshape, Cast, Squeeze, Unsqueeze]
+patterns:
+  rows_of(table, rows): (Gather | GatherND)(table, rows)
+  weighted(delta, column, weight): Slice(delta, column) / weight | Slice(delta, column)
+  clamped(value, high): Clip(value, 0, high) | Min(Max(value, 0), high)
+  rescaled(boxes, factor): upstream(boxes, within=2) * factor | upstream(boxes, within=3)
+
 steps:
+  # ---- Input: RGB from 0 to 1, which the graph resizes and normalises itself.
   - include: lib/prepare
 
-  # Up to 0.11, torchvision's trace keeps one side of min(topk_candidates, candidates) for each level.
-  - id: fixed_count
-    match: TopK(GatherND(Sigmoid()), count)
-    where: is_constant(count)
-    through: [Reshape, Cast, Squeeze, Unsqueeze]
-    expect: 0
+  # ---- Heads. On each pyramid level, the scores above a threshold are ranked, and the best `top_k` go on.
+  - id: fixed_count  # up to 0.11, torchvision's trace keeps only one side of min(topk_candidates, candidates)
     help: >-
       This export itself fails on any picture where a level has fewer candidates than topk_candidates. Export with a
       newer torchvision.
+    match: TopK(GatherND(Sigmoid()), count)
+    where: is_constant(count)
+    expect: 0
 
   - id: level
     help: Each level must rank the sigmoid of its logits alone, as RetinaNet does and FCOS does not.
     match: |
       scores = Sigmoid()
-      passed = GatherND(scores, upstream(NonZero(Greater(scores, threshold))))
+      passed = GatherND(scores, upstream(NonZero(scores > threshold)))
       ranked, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)) | Shape(), largest=1)
-    where: top_k is None or is_constant(top_k)
-    through: [Reshape, Cast, Squeeze, Unsqueeze]
+    read: {threshold: float, top_k: int}
     expect: 1+
 
   - id: head
@@ -43,24 +57,35 @@ steps:
       scores = Sigmoid(logits)
     through: [Reshape, Slice, Split, Gather]
 
+  # ---- Decode and clip. The regression head gives dx, dy, dw, dh for each anchor. With the coder's weights:
+  #
+  #   centre x = dx / wx * anchor width + anchor centre x      width  = exp(min(dw / ww, limit)) * anchor width
+  #   centre y = dy / wy * anchor height + anchor centre y     height = exp(min(dh / wh, limit)) * anchor height
+  #   corners  = centre - size / 2, centre + size / 2, clipped to the picture
   - id: decode
     for_each: {best: level.best}
     downstream_of: best
     within: 24
     match: |
-      anchor = (Gather | GatherND)(anchors, upstream(best))
-      width = Sub(Gather(anchor, 2), Gather(anchor, 0))
-      height = Sub(Gather(anchor, 3), Gather(anchor, 1))
-      delta = (Gather | GatherND)(_, upstream(best))
-      x = Add(Mul(Div(Slice(delta, 0), wx) | Slice(delta, 0), width), Add(Gather(anchor, 0), Mul(width, 0.5)))
-      y = Add(Mul(Div(Slice(delta, 1), wy) | Slice(delta, 1), height), Add(Gather(anchor, 1), Mul(height, 0.5)))
-      w = Mul(0.5, Mul(Exp(Clip(Div(Slice(delta, 2), ww) | Slice(delta, 2), None, limit)), width))
-      h = Mul(0.5, Mul(Exp(Clip(Div(Slice(delta, 3), wh) | Slice(delta, 3), None, limit)), height))
-      corners = Concat(Sub(x, w), Sub(y, h), Add(x, w), Add(y, h))
-      Concat(
-        Clip(Slice(corners, 0), 0, right) | Min(Max(Slice(corners, 0), 0), right),
-        Clip(Slice(corners, 1), 0, bottom) | Min(Max(Slice(corners, 1), 0), bottom))
+      anchor = rows_of(anchors, upstream(best))
+      width = Gather(anchor, 2) - Gather(anchor, 0)
+      height = Gather(anchor, 3) - Gather(anchor, 1)
+      delta = rows_of(_, upstream(best))
+      x = weighted(delta, 0, wx) * width + (Gather(anchor, 0) + width * 0.5)
+      y = weighted(delta, 1, wy) * height + (Gather(anchor, 1) + height * 0.5)
+      w = 0.5 * (Exp(Clip(weighted(delta, 2, ww), None, limit)) * width)
+      h = 0.5 * (Exp(Clip(weighted(delta, 3, wh), None, limit)) * height)
+      corners = Concat(x - w, y - h, x + w, y + h)
+      Concat(clamped(Slice(corners, 0), right), clamped(Slice(corners, 1), bottom))
     where: is_constant(anchors)
+    read:
+      wx: {type: float, default: 1}
+      wy: {type: float, default: 1}
+      ww: {type: float, default: 1}
+      wh: {type: float, default: 1}
+      limit: float
+      right: float
+      bottom: float
     through: [Reshape, Flatten, Cast, Squeeze, Unsqueeze]
 
   - id: box_head
@@ -68,78 +93,91 @@ steps:
     for_each: {delta: decode.delta}
     match: |
       deltas = Concat(axis=1) | Transpose()
-      delta = (Gather | GatherND)(deltas)
+      delta = rows_of(deltas, _)
     through: [Reshape, Slice, Split, Gather]
 
   - let:
       logits: same(head.logits)
       raw_deltas: same(box_head.deltas)
       images: shape(logits)[0]
-      level_sizes: "[shape(anchors)[0] for anchors in decode.anchors[:len(level) // images]]"
+      level_anchors: decode.anchors[:len(level) // images]  # a fixed batch repeats the levels for each image
+      level_sizes: "[shape(anchors)[0] for anchors in level_anchors]"
 
+  # ---- NMS. One node serves all classes: each class's boxes are first shifted to a region of their own.
   - id: nms
-    help: Boxes must be suppressed class by class, as torchvision's batched_nms does.
+    help: NMS must work class by class, as torchvision's batched_nms does.
     match: |
-      shifted = Add(boxes, Mul(_labels, Add(ReduceMax(boxes), 1)))
+      shifted = boxes + _labels * (ReduceMax(boxes) + 1)
       NonMaxSuppression(shifted, scores := Concat(*ranked) | TopK(), cap, iou, None, center_point_box=0)
     where:
       - scalar(cap) >= 2**31 - 1
       - all([each in level.ranked for each in ranked or [scores]])
+    read: {iou: float}
     through: [Reshape, Cast, Squeeze, Unsqueeze, Slice]
     inside: any_graph
     expect: 1+
 
+  # ---- Outputs: the best `most` detections, with boxes scaled back to the size of the input.
   - id: result
     help: The export must give the boxes and scores of each image.
     for_each: {boxes: nms.boxes, scores: nms.scores}
     match: |
       kept = Slice(_, 0, most, 0)
-      best = (Gather | GatherND)(scores, kept)
-      chosen = (Gather | GatherND)(boxes, kept)
-      corners = Concat(
-        Mul(upstream(chosen, within=2), across) | upstream(chosen, within=3),
-        Mul(upstream(chosen, within=2), down) | upstream(chosen, within=3), _, _, axis=1)
-    through: [Reshape, Cast, Squeeze, Unsqueeze]
+      best = rows_of(scores, kept)
+      chosen = rows_of(boxes, kept)
+      corners = Concat(rescaled(chosen, across), rescaled(chosen, down), _, _, axis=1)
+    read:
+      most: int
+      across: {type: float, default: 1}
+      down: {type: float, default: 1}
     downstream_of: nms
 
-  - require:
+  - help: All pictures must have one size, and each must put all its logits forward.
+    let:
+      window: [0, 0, decode.right, decode.bottom]
+    require:
       - len(nms) == images
       - sum([size(scores) for scores in level.scores]) == size(logits)
-      - len(unique(scalar(decode.right))) == len(unique(scalar(decode.bottom))) == 1
-    help: All pictures must have one size, and each must put all its logits forward.
 
-  # What an export's own wrapper does with the results: filter by score, shorten, renumber, and pack.
+  # An export's own wrapper may go on to renumber the classes, filter by score, shorten, count and pack the results.
   - id: labels
     for_each: {kept: result.kept}
-    match: found = (Gather | GatherND)(all_labels, kept)
+    match: found = rows_of(all_labels, kept)
     where: dtype(all_labels) == "int64"
     through: [Reshape, Cast, Unsqueeze]
     expect: 0-1
   - id: numbering
     for_each: {found: labels.found}
     any_of:
-      - match: y = Add((Gather | GatherND)(found) | found, step)
+      - match: y = (rows_of(found, _) | found) + step
         let: {first: scalar(step)}
-      - match: y = Sub((Gather | GatherND)(found) | found, step)
+      - match: y = (rows_of(found, _) | found) - step
         let: {first: -scalar(step)}
+    read:
+      first: {type: int, default: 0}
     through: [Reshape, Cast, Unsqueeze]
     expect: 0-1
   - id: filter
     for_each: {best: result.best}
     any_of:
-      - match: rows = NonZero(passed := Greater(best, least))
+      - match: rows = NonZero(passed := best > least)
         let: {threshold: scalar(least)}
-      - match: rows = NonZero(passed := GreaterOrEqual(best, least))
-        let: {threshold: "scalar(least) * (1 - 2**-23)"}
+      - match: rows = NonZero(passed := best >= least)
+        let: {threshold: "scalar(least) * (1 - 2**-23)"}  # `detect` tests with >, so take the float32 just below
+    read:
+      threshold: {type: float, default: 0}
+    through: []
     expect: 0-1
   - id: filtered
     for_each: {rows: filter.rows}
-    match: y = (Gather | GatherND)(_, rows)
+    match: y = rows_of(_, rows)
     through: [Transpose, Split, Slice, Reshape, Squeeze, Unsqueeze]
     expect: 2-3
   - id: shortened
     match: y = Slice(x, 0, most, 0, None | 1)
-    where: x in result.corners + result.best + labels.found + numbering.y + filtered.y and scalar(most) > 0
+    where: x in result.corners + result.best + labels.found + numbering.y + filtered.y and most > 0
+    read: {most: int}
+    through: []
     expect: any
   - id: counting
     any_of:
@@ -147,31 +185,32 @@ steps:
         where: dtype(x) in ["int32", "int64"]
       - match: y = Shape() | Gather(Shape()) | Slice(Transpose(NonZero()), 0, 1, 1)
     downstream_of: result.kept
+    through: []
     expect: any
-  - help: >-
-      Export the model without the wrapper that changes its results. `--set` can change box_order and box_units.
+  - help: Export the model without the wrapper that changes its results. `--set` can change box_order and box_units.
     let:
-      understood: numbering.y + filter.passed + filter.rows + filtered.y + shortened.y + counting.y
-      changes: >-
-        [op(x) for x in downstream(result.corners + result.best + labels.found)
-        if op(x) not in ["Reshape", "Squeeze", "Unsqueeze", "Transpose", "Concat"] and x not in understood]
-    require:
-      - changes == []
+      max_detections: min(result.most, shortened.most) if shortened else result.most
+    require:  # the wrapper treats all images and all outputs alike
       - len(numbering) in [0, images] and len(filter) in [0, images]
-      - len(unique(scalar(shortened.most))) <= 1 and len(shortened) in [0, 2 * images, 3 * images]
+      - len(shortened) in [0, 2 * images, 3 * images]
+    understood:
+      after: [result.corners, result.best, labels.found]
+      known: [numbering.y, filter.passed, filter.rows, filtered.y, shortened.y, counting.y]
+      through: [Reshape, Squeeze, Unsqueeze, Transpose, Concat]
 
-  # The source decodes only what it has selected; `detect` selects from boxes that are all decoded.
+  # ---- The replacement. The source decodes only the boxes that it has selected. Here all are decoded, by the same
+  # formula on (x, y) pairs, and `detect` selects from them.
   - id: boxes
     rewrite: |
-      anchors = reshape(concat(decode.anchors[:len(level_sizes)]), [1, -1, 4])
+      anchors = reshape(concat(level_anchors), [1, -1, 4])
       extent = anchors[:, :, 2:] - anchors[:, :, :2]
-      weights = [scalar(same(weight) or 1) for weight in [decode.wx, decode.wy, decode.ww, decode.wh]]
+      weights = [decode.wx, decode.wy, decode.ww, decode.wh]
       deltas = raw_deltas if rank(logits) == 3 else Reshape(raw_deltas, [images, -1, 4])
       scores = logits if rank(logits) == 3 else Reshape(logits, [images, sum(level_sizes), -1])
-      scaled = deltas if weights == [1, 1, 1, 1] else Div(deltas, reshape(weights, [1, 1, 4]))
-      centre = Add(Mul(Slice(scaled, [0], [2], [2]), extent), anchors[:, :, :2] + 0.5 * extent)
-      half = Mul(Exp(Min(Slice(scaled, [2], [4], [2]), scalar(same(decode.limit)))), 0.5 * extent)
-      corners = Concat(Sub(centre, half), Add(centre, half), axis=2)
+      scaled = deltas if weights == [1, 1, 1, 1] else deltas / reshape(weights, [1, 1, 4])
+      centre = Slice(scaled, [0], [2], axes=[2]) * extent + (anchors[:, :, :2] + 0.5 * extent)
+      half = Exp(Min(Slice(scaled, [2], [4], axes=[2]), decode.limit)) * (0.5 * extent)
+      corners = Concat(centre - half, centre + half, axis=2)
 
   - use: detect
     with:
@@ -180,14 +219,14 @@ steps:
       boxes: boxes.corners
       scores: boxes.scores
       activation: sigmoid
-      first_class: same(numbering.first or [0])
-      score_threshold: max(same(scalar(level.threshold)), same(filter.threshold or [0]))
+      first_class: numbering.first
+      score_threshold: max(level.threshold, filter.threshold)
       level_sizes: level_sizes
-      level_top_k: scalar(same(level.top_k) or 0) or None
-      clip_before: "[0, 0, same(scalar(decode.right)), same(scalar(decode.bottom))]"
-      iou_threshold: same(scalar(nms.iou))
-      max_detections: min(same(scalar(result.most)), scalar(shortened.most))
-      box_scale: "[scalar(same(result.across) or 1), scalar(same(result.down) or 1)] * 2"
+      level_top_k: level.top_k
+      clip_before: window
+      iou_threshold: nms.iou
+      max_detections: max_detections
+      box_scale: [result.across, result.down, result.across, result.down]
       box_order: xyxy
       box_units: pixels
   - include: generic

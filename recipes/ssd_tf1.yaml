@@ -1,19 +1,25 @@
 format: 1
 name: ssd_tf1
-version: "1.0.0"
+version: "1.1.0"
 summary: SSD and SSDLite from the TensorFlow 1 Object Detection API, whose NMS sits inside a Loop.
 description: >
   The Loop runs once for each image, so pinning the input decides it. After that, the graph is that of every SSD.
+
+# The model, from picture to detections:
+#
+#   input > Loop (resize) > backbone > heads > decode > Loop (NMS for each class > clip > cut and pad) > outputs
 priority: 20
 applies_to:
   - match: NonMaxSuppression(_, _, _, _, _threshold)
     inside: any_graph
-  - match: NonMaxSuppression()
+  - match: NonMaxSuppression()  # none outside the Loop
     expect: 0
-  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)) | Concat(axis=1))
+  - match: ty, tx, th, tw = Split(Transpose(Concat(axis=1)) | Concat(axis=1))  # the start of the decode
     through: [Reshape, Squeeze]
 steps:
-  - include: lib/ssd
+  # Once the input is pinned, each Loop has a known number of trips and is unrolled. The heads, decode, NMS, clip and
+  # outputs that remain are the same as in TensorFlow 2.
+  - include: ssd_tf2
 
 tests:
   - name: the Loop goes
