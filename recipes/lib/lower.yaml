@@ -13,6 +13,7 @@ steps:
   - include: lib/instance_norm
   - include: lib/activations
   - include: lib/attention
+  - include: lib/einsum
   - include: lib/grid_sample
   - include: lib/scatter
   - include: lib/gather
