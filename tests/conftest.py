@@ -40,6 +40,16 @@ def parse_each_bundled_recipe_once():
         yield
 
 
+@pytest.fixture
+def shape_inference_in_process(monkeypatch):
+    """The check forks to survive malformed models, which takes 30 ms in a process this large. Valid ones need not."""
+
+    def cannot_fork(work, model):
+        raise OSError
+
+    monkeypatch.setattr("recipe_engine.targets.inference._in_child", cannot_fork)
+
+
 @dataclass
 class Outcome:
     status: int
@@ -79,7 +89,7 @@ def export(tmp_path_factory):
 
 
 @pytest.fixture
-def convert(export, tmp_path):
+def convert(export, tmp_path, shape_inference_in_process):
     """Convert an export, named or by path, with no build and no verification unless asked."""
 
     def run(model, recipe=None, **settings):
