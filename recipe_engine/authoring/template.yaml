@@ -20,7 +20,7 @@ steps:
   - id: divide
     when: params.multiply
     match: |                # ops are written as calls or as arithmetic; lower-case names capture tensors
-      y = x / divisor       # the same as Div(x, divisor)
+      y = Div(x, divisor)   # or: y = x / divisor
     where:                  # conditions on the captures
       - is_constant(divisor)
       - dtype(x) == "float32"
