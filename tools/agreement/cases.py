@@ -30,7 +30,7 @@ def all_cases() -> dict[str, onnx.ModelProto]:
 
 
 def encoded(cases: dict[str, onnx.ModelProto]) -> dict[str, str]:
-    """Each model in base64, then the values of its small integer inputs, which a profile may need."""
+    """Each model in base64, then the notes that record.py reads."""
     return {
         key: f"{base64.b64encode(each.SerializeToString()).decode()} {each.doc_string}" for key, each in cases.items()
     }
@@ -50,13 +50,12 @@ def _operator_cases() -> Iterator[tuple[str, onnx.ModelProto]]:
             continue
         name = case.name.removeprefix("test_")
         values = case.data_sets[0][0]
-        case.model.doc_string = json.dumps(
-            {
-                declared.name: value.ravel().tolist()
-                for declared, value in zip(case.model.graph.input, values, strict=False)
-                if isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "i" and value.size <= 64
-            }
-        )
+        small = {
+            declared.name: value.ravel().tolist()
+            for declared, value in zip(case.model.graph.input, values, strict=False)
+            if isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "i" and value.size <= 64
+        }
+        case.model.doc_string = json.dumps({"values": small})
         yield name, case.model
         frozen = _with_constants(case.model, values)
         if frozen and frozen.ByteSize() <= LARGEST_BYTES:

@@ -24,11 +24,19 @@ class Agreement:
     set_aside: int = 0
     """Accepted cases with a blocker of a stage that the recording did not reach, which it cannot judge."""
 
+    @property
+    def miss_rate(self) -> float:
+        return len(self.missed) / max(self.refused, 1)
+
+    @property
+    def false_alarm_rate(self) -> float:
+        return len(self.false_alarms) / max(self.accepted, 1)
+
     def __str__(self) -> str:
         lines = [f"missed       {key}: {why}" for key, why in self.missed.items()]
         lines += [f"false alarm  {key}: {why}" for key, why in self.false_alarms.items()]
-        lines.append(f"TensorRT refused {self.refused} cases; check missed {len(self.missed)}")
-        rate = len(self.false_alarms) / max(self.accepted, 1)
+        lines.append(f"TensorRT refused {self.refused} cases; check missed {len(self.missed)} ({self.miss_rate:.1%})")
+        rate = self.false_alarm_rate
         lines.append(f"TensorRT accepted {self.accepted}; {len(self.false_alarms)} false alarms ({rate:.1%})")
         return "\n".join([*lines, f"{self.set_aside} accepted cases have a blocker at a stage that was not recorded"])
 

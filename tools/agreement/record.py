@@ -18,11 +18,13 @@ from pathlib import Path
 
 START_SECONDS = 120
 CASE_SECONDS = 30
-MESSAGE_LENGTH = 240
+MESSAGE_LENGTH = 400
 
 
 def judge(trt, builder, logger, case: str, build: bool) -> tuple[str, str]:
-    model, _, shape_values = case.partition(" ")
+    """A case is a model in base64, then JSON: its small integer inputs' `values`, its `batch` range, its `outputs`."""
+    model, _, text = case.partition(" ")
+    notes = json.loads(text or "{}")
     logger.errors.clear()
     explicit_batch = getattr(trt.NetworkDefinitionCreationFlag, "EXPLICIT_BATCH", None)
     network = builder.create_network(0 if explicit_batch is None else 1 << int(explicit_batch))
@@ -30,20 +32,24 @@ def judge(trt, builder, logger, case: str, build: bool) -> tuple[str, str]:
     if not parser.parse(base64.b64decode(model)):
         said = [parser.get_error(index).desc() for index in range(parser.num_errors)]
         return "parser refuses", " | ".join(said[:1] + logger.errors[:1])
-    if build and builder.build_serialized_network(network, configure(builder, network, shape_values)) is None:
+    if build and builder.build_serialized_network(network, configure(builder, network, notes)) is None:
         return "builder refuses", " | ".join(logger.errors[:1])
+    for tensor in map(network.get_output, range(network.num_outputs)):
+        found, wanted = list(tensor.shape), notes.get("outputs", {}).get(tensor.name)
+        if wanted is not None and (len(found) != len(wanted) or any(a not in (-1, b) for a, b in zip(found, wanted))):  # noqa: B905
+            return "misreads", f"{tensor.name} is {found}, and {wanted} in onnxruntime"
     return "accepted", ""
 
 
-def configure(builder, network, shape_values: str):
+def configure(builder, network, notes: dict):
     """A profile for the inputs that need one, so that only the graph can be at fault."""
     config, profile = builder.create_builder_config(), builder.create_optimization_profile()
-    values = json.loads(shape_values or "{}")
+    values, batches = notes.get("values", {}), notes.get("batch", [2, 2, 2])
     for tensor in map(network.get_input, range(network.num_inputs)):
         if tensor.is_shape_tensor and tensor.name in values:
             profile.set_shape_input(tensor.name, *[values[tensor.name]] * 3)
         elif -1 in tuple(tensor.shape):
-            profile.set_shape(tensor.name, *[[2 if size < 0 else size for size in tensor.shape]] * 3)
+            profile.set_shape(tensor.name, *[[n if size < 0 else size for size in tensor.shape] for n in batches])
     config.add_optimization_profile(profile)
     return config
 
