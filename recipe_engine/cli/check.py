@@ -11,12 +11,15 @@ from recipe_engine.cli.console import JsonFlag, TargetOption, print_json
 def command(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="An ONNX model.", readable=False)],
     target: TargetOption = None,
+    rules_only: Annotated[
+        bool, typer.Option("--rules-only", help="Neither ask an installed TensorRT's parser nor try a conversion.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """List everything that the target would reject. Needs neither TensorRT nor a GPU."""
     from recipe_engine.jobs.check import check
 
-    report = check(model, target=target)
+    report = check(model, target=target, rules_only=rules_only)
     if as_json:
         print_json(report.to_json())
     else:

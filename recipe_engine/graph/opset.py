@@ -32,18 +32,21 @@ _MOST_LISTED = 12
 def convert_opset(model: Model, opset: int) -> None:
     if opset == model.opset:
         return
-    failures = []
+    failures, lacking = [], set()
     for node in list(model.graph.all_nodes()):
         try:
             _convert_node(model, node, opset)
         except SpellingError as error:
             failures.append(f"{node}: {error}")
+            lacking |= {node.op} if schema_of(node.op, opset) is None else set()
     if failures:
         more = [f"and {len(failures) - _MOST_LISTED} more"] if len(failures) > _MOST_LISTED else []
+        export = f"without {' and '.join(sorted(lacking))}" if lacking else f"with opset {opset}"
         raise ConversionError(
             f"{len(failures)} of the model's nodes cannot go from opset {model.opset} to opset {opset}",
             details=failures[:_MOST_LISTED] + more,
-            help=f"export the model with opset {opset}, choose a newer --target, or rewrite these nodes in a recipe",
+            help=f"export the model {export}, or rewrite these nodes in a recipe; "
+            "`recipe targets --json` lists each release's opset and operators",
         )
     model.opset = opset
     model.revision += 1

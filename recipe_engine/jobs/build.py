@@ -18,6 +18,7 @@ from recipe_engine.files import PathLike, check_output, read_bytes, refuse_overw
 from recipe_engine.graph.files.models import load_model_and_files
 from recipe_engine.metadata import read_info
 from recipe_engine.precision.fp16 import model_to_fp16
+from recipe_engine.runtime.builder import MISREAD
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import (
     Installation,
@@ -150,7 +151,9 @@ def _with_blockers(error: BuildError, model: onnx.ModelProto, target: Target) ->
     blockers = check_model(model, target).blockers
     if blockers:
         error.details.append(f"`recipe check` finds {len(blockers)} blocker(s), the first being: {blockers[0]}")
-        error.help = error.help or "`recipe check` lists them all, and `recipe apply` fixes most"
+        error.help = error.help or "`recipe check` lists them all, each with its fix"
+    elif error.message == MISREAD:
+        error.help = "find the first node whose shapes differ, and write it in other operators with a recipe"
     return error
 
 

@@ -158,6 +158,16 @@ def _ranges(
     return ranges
 
 
+def parser_settings(target: Target) -> dict[str, Any]:
+    """The part of the builder's settings that `builder.parse_network` reads."""
+    features = ("explicit_batch", "parse_with_path", "memory_pools", "named_tensors", "serialized_build")
+    return {
+        "module": "tensorrt_rtx" if target.is_rtx else "tensorrt",
+        "api": {feature: has(target, feature) for feature in features},
+        "parser_flags": ["NATIVE_INSTANCENORM"] if has(target, "instance_norm_flag") else [],
+    }
+
+
 def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict[str, Any]:
     """What `builder.build_engine` reads: plain JSON, with every difference between releases already decided."""
     target, options = plan.target, plan.options
@@ -169,13 +179,8 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
     attributes = {name: option.builder_attribute for name, option in OPTIONS.items() if option.builder_attribute}
     sources = options.tactic_sources
     return {
-        "module": "tensorrt_rtx" if target.is_rtx else "tensorrt",
-        "api": {
-            feature: has(target, feature)
-            for feature in ("explicit_batch", "parse_with_path", "memory_pools", "named_tensors", "serialized_build")
-        },
+        **parser_settings(target),
         "name": name,
-        "parser_flags": ["NATIVE_INSTANCENORM"] if has(target, "instance_norm_flag") else [],
         "set_flags": flags,
         "clear_flags": ["TF32"] if has(target, "tf32") and options.precision != "tf32" else [],
         "keep_fp32": constraints,

@@ -16,7 +16,13 @@ from typing import Any
 
 from recipe_engine.graph.files.formats import plan_start
 from recipe_engine.runtime.adapters import adapt
-from recipe_engine.runtime.builder import TensorRTFailure, build_engine, start_tensorrt
+from recipe_engine.runtime.builder import (
+    TensorRTFailure,
+    build_engine,
+    parse_network,
+    shape_differences,
+    start_tensorrt,
+)
 from recipe_engine.runtime.device import Device, gpu_problem
 from recipe_engine.runtime.session import Session
 from recipe_engine.runtime.tensors import Array
@@ -39,6 +45,17 @@ class Worker:
 
     def build(self, model: bytes | None, path: str, settings: dict[str, Any], cache: bytes) -> dict[str, Any]:
         return build_engine(model or Path(path).read_bytes(), path, settings, cache, self._report)
+
+    def parse(
+        self, path: str, settings: dict[str, Any], shapes: dict[str, list[int]]
+    ) -> tuple[list[tuple[int, str]], list[str]]:
+        """The parser's errors, each with its node's index; and where its output shapes differ from `shapes`."""
+        trt, logger = start_tensorrt(settings["module"], [])
+        builder = trt.Builder(logger)
+        network, _parser, errors = parse_network(trt, builder, logger, Path(path).read_bytes(), path, settings)
+        if errors:
+            return [(-1, each) if isinstance(each, str) else (each.node(), each.desc()) for each in errors], []
+        return [], shape_differences(network, shapes)
 
     def load(self, module: str, path: str, plugins: list[str]) -> dict[str, Any]:
         self._trt, self._logger = start_tensorrt(module, plugins)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import onnx
@@ -11,6 +11,7 @@ from onnx import AttributeProto, TensorProto
 
 from recipe_engine import metadata
 from recipe_engine.targets import inference
+from recipe_engine.targets.advice import without_apply
 from recipe_engine.targets.control_flow import (
     Bodies,
     flow_findings,
@@ -29,7 +30,7 @@ from recipe_engine.targets.structure import signature_findings, wiring_findings
 from recipe_engine.targets.tables import operator_releases, table
 from recipe_engine.targets.tensors import Source, Tensor, declared, from_initializer
 
-__all__ = ["CheckReport", "Finding", "check_model"]
+__all__ = ["CheckReport", "Finding", "check_model", "is_converted", "make_report", "rule_findings"]
 
 Scope = ChainMap[str, Tensor]
 _ONNX_DOMAINS = ("", "ai.onnx")
@@ -40,16 +41,28 @@ _UNOPTIMISED = "give the original export, or one that onnxruntime saved at ORT_E
 
 def check_model(model: onnx.ModelProto, target: Target, *, model_name: str = "MODEL") -> CheckReport:
     """`model` is not changed, and its weights are not read. `model_name` goes into the commands of the fixes."""
-    has_range = any(entry.key == metadata.KEY for entry in model.metadata_props)
+    return make_report(rule_findings(model, target), target, model_name)
+
+
+def rule_findings(model: onnx.ModelProto, target: Target) -> list[Finding]:
     try:
-        found = list(dict.fromkeys(_findings(without_weights(model), target, has_range)))
+        found = list(dict.fromkeys(_findings(without_weights(model), target, has_range=is_converted(model))))
     except UnicodeDecodeError:
-        found = [Finding("structure", "a name in the model is not valid text", "export the model again")]
-    command = APPLY.replace("MODEL", model_name).replace("TARGET", target.name)
-    found = [replace(finding, fix=finding.fix.replace(APPLY, command)) for finding in found]
+        return [Finding("structure", "a name in the model is not valid text", "export the model again")]
+    # What is left after a conversion is what `recipe apply` could not remove.
+    return [without_apply(finding) for finding in found] if is_converted(model) else found
+
+
+def is_converted(model: onnx.ModelProto) -> bool:
+    return any(entry.key == metadata.KEY for entry in model.metadata_props)
+
+
+def make_report(findings: Iterable[Finding], target: Target, model_name: str, parser: str | None = None) -> CheckReport:
+    command = APPLY.replace("TARGET", target.name).replace("MODEL", model_name)
+    found = [replace(finding, fix=finding.fix.replace(APPLY, command)) for finding in findings]
     found.sort(key=lambda finding: GROUPS.index(finding.group))
     blockers = tuple(finding for finding in found if finding.is_blocker)
-    return CheckReport(target, blockers, tuple(finding for finding in found if not finding.is_blocker))
+    return CheckReport(target, blockers, tuple(finding for finding in found if not finding.is_blocker), parser)
 
 
 def _findings(model: onnx.ModelProto, target: Target, has_range: bool) -> Iterator[Finding]:
@@ -149,6 +162,9 @@ class _Walk:
             if not all(type_is_known(kind, release, stored=stored) for kind, stored in typed):
                 return False
             return not any(each.is_blocker for each in self._node_findings(node, bodies, release))
+
+        if self.target.is_rtx and finding.stage == "build" and finding.group != "operators":
+            return None  # only RTX's builder was tried, and other releases share much of it
 
         # A detector repeats one fault for each class, and one answer serves them all.
         key = (node.op, finding.message)

@@ -8,7 +8,10 @@ from typing import Any
 
 from recipe_engine.targets.releases import Target
 
-GROUPS = ("structure", "opset", "types", "operators", "attributes", "constants", "control flow", "shapes", "plugins")
+GROUPS = (
+    *("structure", "opset", "types", "operators", "attributes", "constants", "control flow", "shapes", "plugins"),
+    "parser",
+)
 APPLY = "recipe apply MODEL --target TARGET"
 _NODES_SHOWN = 3
 
@@ -23,7 +26,7 @@ class Finding:
     """The node's name, else its first output's. None where the finding is about the model or one of its inputs."""
     op: str | None = None
     first_release: str | None = None
-    """The next release that accepts this, else the oldest that does. None if none does."""
+    """The next release that accepts this, else the newest that does. None if none is known to."""
     stage: str = "parse"
     """Where TensorRT shows a blocker: "parse", "build", or "run" for an engine that builds and is wrong."""
 
@@ -44,6 +47,8 @@ class CheckReport:
     target: Target
     blockers: tuple[Finding, ...]
     warnings: tuple[Finding, ...]
+    parser: str | None = None
+    """The installed TensorRT whose parser was asked too."""
 
     @property
     def ok(self) -> bool:
@@ -55,7 +60,8 @@ class CheckReport:
             if findings:
                 lines += [heading, *(f"  {line}" for line in grouped_lines(findings)), ""]
         counts = f"{_count(len(self.blockers), 'blocker')}, {_count(len(self.warnings), 'warning')}"
-        return "\n".join([*lines, f"{counts} for {self.target.title}"])
+        asked = f", by the rules and the parser of {self.parser}" if self.parser else ""
+        return "\n".join([*lines, f"{counts} for {self.target.title}{asked}"])
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -63,6 +69,7 @@ class CheckReport:
             "target": self.target.to_json(),
             "blockers": [finding.to_json() for finding in self.blockers],
             "warnings": [finding.to_json() for finding in self.warnings],
+            "parser": self.parser,
         }
 
 

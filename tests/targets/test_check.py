@@ -143,7 +143,7 @@ def test_a_crash_in_shape_inference_is_survived(monkeypatch):
 def test_the_command_groups_repeats_and_gives_the_fix(cli, tmp_path):
     nodes = " ".join(f"m{index} = Mod<fmod = 1>(x, x)" for index in range(5))
     path = tmp_path / "my model.onnx"
-    onnx.save(graph(F, f"{nodes} y = Sum(m0, m1, m2, m3, m4)"), path)
+    onnx.save(graph("int32[2,8] x", f"{nodes} y = Concat<axis = 0>(m0, m1, m2, m3, m4)"), path)
     outcome = cli("check", path, "--target", "JetPack 4.6")
     assert outcome.status == 1
     assert outcome.out.splitlines() == [
@@ -156,7 +156,7 @@ def test_the_command_groups_repeats_and_gives_the_fix(cli, tmp_path):
         "5 blockers, no warnings for JetPack 4.6 (TensorRT 8.0.1)",
     ]
     document = cli("check", path, "--target", "8.4", "--json").json
-    assert (document["ok"], set(document)) == (False, {"ok", "target", "blockers", "warnings"})
+    assert (document["ok"], set(document)) == (False, {"ok", "target", "blockers", "warnings", "parser"})
     assert set(document["blockers"][0]) == {"group", "message", "node", "op", "first_release", "fix"}
     assert cli("check", path, "--target", "8.5").status == 0
     assert cli("check", path, "--target", "8.3").status == 2

@@ -29,17 +29,26 @@ features:
   shapes_by_trip: ">=8.6,!=rtx"  # before, the trip number has an axis too many; after, it is only a warning
   data_shapes: ">=8.5"
 
-# APPLY stands for the `recipe apply` line.
+# APPLY stands for the `recipe apply` line. Semicolons part a fix's alternatives.
 fixes:
   apply: APPLY
   fold: "fold it: APPLY"
   flow: "pin the input, so that it can be resolved: APPLY --input-shape ..."
-  recipe: "replace the post-processing with a form of fixed size: APPLY"
+  recipe: "export the model with outputs of fixed size; for a detector's post-processing: APPLY"
   runtime: "export it as a constant; in a detector's post-processing: APPLY"
-  smaller: "pin a smaller input or batch: APPLY --input-shape ..."
+  smaller: "make the input or the batch smaller; APPLY --input-shape ... does that"
   retype: export the model with float32, int32 or bool here
   cast: cast to float32 before this node and back after it
   export: export the model without it, or write it in other operators with a recipe (`recipe new`)
+
+# By group, for a finding whose only fix is APPLY, where that cannot help.
+manual_fixes:
+  structure: export the model again
+  types: export the model with float32, int32 or bool here
+  constants: export the model with a constant here
+  control flow: export the model by tracing, so that this Loop or If is unrolled
+  shapes: export the model with fixed shapes here
+  other: export the model without it, or write it in other operators with a recipe (`recipe new`)
 
 # The fix for an operator that the release lacks, where it is not `export`.
 missing:

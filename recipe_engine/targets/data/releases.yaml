@@ -59,8 +59,8 @@ properties:
 # How `detect` is written. These follow docs/performance.md where it has measurements; 8.5.2 is the Jetsons' 8.5.
 suppression:
   portable_leads_up_to: {"8.5,!=8.5.2": 8000000, "*": 0}  # pairs of candidates in a whole batch
-  booleans: "8.5,!=8.5.2 || >=11"  # from 11, and on RTX, the code generator takes every op anyway
-  narrows_boxes: ">=8.5"  # before EfficientNMS; it needs the code generator, which is untried on older Jetsons
+  booleans: "8.5,!=8.5.2 || >=11"  # from 11, and on RTX, Myelin compiles every op anyway
+  narrows_boxes: ">=8.5"  # before EfficientNMS; it needs Myelin, which is untried on older Jetsons
 
 # Each JetPack series lists [first patch release, TensorRT, Python].
 jetpacks:

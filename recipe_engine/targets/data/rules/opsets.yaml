@@ -3,7 +3,7 @@
   in: "<=7.1 || 7.2.1"
   when: ["given(1) == yes"]
   group: opset
-  message: "this release reads {op}'s second input only as an attribute, the form before opset 13"
+  message: "this release reads {op}'s second input only as an attribute, as before opset 13"
   fix: apply
 - ops: [ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
                     ReduceSumSquare]
@@ -22,7 +22,7 @@
   in: "6.0"
   when: ["opset >= 11", "inputs > 1"]
   group: opset
-  message: "this release reads {op} only in its form before opset 11"
+  message: "this release reads {op} only as it was before opset 11"
   fix: apply
 - ops: [Softmax, LogSoftmax]
   in: "<=7.1 || 7.2.1"
@@ -45,7 +45,7 @@
   in: "<10.9"
   when: ["opset >= 21"]
   group: opset
-  message: this release reads GroupNormalization only in its form before opset 21
+  message: this release reads GroupNormalization only as it was before opset 21
   fix: apply
 - ops: [Resize]
   in: "<10"
