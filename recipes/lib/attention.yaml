@@ -9,13 +9,14 @@ steps:
     when: has_op("Where")
     match: |
       y, *caches = Attention(query, key, content, optional(mask), None, None, None, scale=optional(scale), softcap=cap,
-                             is_causal=is_causal, q_num_heads=optional(heads), kv_num_heads=optional(groups))
+                             is_causal=is_causal, q_num_heads=optional(heads), kv_num_heads=optional(groups),
+                             left_window_size=before, right_window_size=after)
     where:
       - len(caches) == 0 and is_static(query) and is_static(key) and is_static(content)
       - dtype(query) in ["float32", "float16"]
       - mask is None or (dtype(mask) in ["bool", dtype(query)] and is_static(mask) and shape(mask)[-1] == shape(key)[-2])
       - >-
-        not has_op("Attention") or cap != 0 or (is_causal and mask)
+        not has_op("Attention") or cap != 0 or (is_causal and mask) or max(before, after) >= 0
         or (target.is_rtx and (dtype(query) == "float32" or shape(query)[-1] < 16 * (heads if rank(query) == 3 else 1)))
     inside: any_graph
     let:
@@ -23,7 +24,8 @@ steps:
       counts: "[heads, groups, groups] if rank(query) == 3 else [shape(part)[1] for part in [query, key, content]]"
       queries: shape(query)[-2]
       keys: shape(key)[-2]
-      is_earlier: arange(keys) <= reshape(arange(queries), [-1, 1])
+      ahead: arange(keys) - reshape(arange(queries), [-1, 1])
+      is_near: (ahead <= (0 if is_causal else keys if after < 0 else after)) * (-ahead <= (queries if before < 0 else before))
     expect: any
     rewrite: |
       by_head = [
@@ -38,11 +40,11 @@ steps:
       nothing = array(0, dtype(query))
       hidden = array(-1e999, dtype(query))
       given = Where(mask, nothing, hidden) if mask and dtype(mask) == "bool" else mask
-      bias = Where(is_earlier, nothing if given is None else given, hidden) if is_causal else given
-      is_blind = None if mask is None else Equal(ReduceMax(bias, [-1]), hidden)
-      masked = logits if bias is None else Add(logits, bias if mask is None else Where(is_blind, nothing, bias))
+      bias = given if all(is_near) else Where(is_near, nothing if given is None else given, hidden)
+      is_blind = None if bias is None else Equal(ReduceMax(bias, [-1]), hidden)
+      masked = logits if bias is None else Add(logits, Where(is_blind, nothing, bias))
       mixed = MatMul(Softmax(masked, axis=-1), shared[2])
-      seen = mixed if mask is None else Mul(mixed, Cast(Not(is_blind), to=dtype(query)))
+      seen = mixed if bias is None else Mul(mixed, Cast(Not(is_blind), to=dtype(query)))
       y = seen if rank(query) == 4 else Reshape(Transpose(seen, perm=[0, 2, 1, 3]), shape(y))
 
   # A picture with no padding gets a mask that hides nothing, and it is as large as the attention logits.

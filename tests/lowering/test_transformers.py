@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import onnx
 import pytest
+from onnx.reference import ReferenceEvaluator
 
 from recipe_engine.graph.einsum import einsum_equation, einsum_labels
 from recipe_engine.targets.check import check_model
@@ -84,3 +85,9 @@ def test_a_query_that_may_see_no_key_gives_zeros():
     source, feeds = one_node("Attention", [[noise(1, 1, 2, 4)]] * 3 + [[is_seen]], 23)
     (found,) = run(converted(source, "8.2"), feeds)
     assert_close([np.stack([feeds["i2"][0, 0, 0], np.zeros(4, np.float32)])], [found[0, 0]])
+
+
+@pytest.mark.parametrize("window", [{"left_window_size": 1}, {"right_window_size": 1, "left_window_size": 0}])
+def test_attention_keeps_to_its_window(window):
+    source, feeds = one_node("Attention", [[noise(1, 2, 5, 4)]] * 3, 25, **window)
+    assert_same(source, converted(source, "11.1"), feeds, ReferenceEvaluator(source).run(None, feeds))
