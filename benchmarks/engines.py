@@ -17,8 +17,9 @@ from PIL.Image import Image
 
 import recipe_engine
 from benchmarks.sides import SIDES, write_side
-from recipe_engine.images.loading import find_pictures, load_picture, to_input
+from recipe_engine.images.loading import find_pictures, load_picture
 from recipe_engine.runtime.runner import Engine
+from recipe_engine.standalone.preprocessing import to_input
 
 BATCHES = (1, 8)
 RUNS = 200

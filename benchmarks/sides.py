@@ -13,9 +13,10 @@ from recipe_engine.graph.exporting import export_model, export_region
 from recipe_engine.graph.files.models import load_model, save_model
 from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.ir import Model, Tensor
-from recipe_engine.metadata import DETECTOR_OUTPUTS, ModelInfo, read_info, write_info
+from recipe_engine.metadata import ModelInfo, read_info, write_info
 from recipe_engine.runtime.cpu import CpuModel
-from recipe_engine.steps.marks import replace_outputs
+from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
+from recipe_engine.steps.set_outputs import replace_outputs
 
 TARGET = "8.5"
 BASELINE_THRESHOLD = 0.01  # or the model's own, where that is higher

@@ -1,19 +1,20 @@
-"""What a converted model records about itself, so that later commands need nothing retyped."""
+"""A converted model's metadata, so that later commands need nothing retyped."""
 
 from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from recipe_engine.errors import InputError
 
 if TYPE_CHECKING:
     import onnx
+    from _typeshed import DataclassInstance
 
 KEY = "recipe_engine"
 FORMAT = 1
-DETECTOR_OUTPUTS = ("num_detections", "detection_boxes", "detection_scores", "detection_classes")
+_Part = TypeVar("_Part", bound="DataclassInstance")
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Feed:
 class Detection:
     """How to read a detector's outputs, and the rules that made them."""
 
-    nms: str  # efficient, batched, portable or none
+    nms: str  # efficient, batched, portable or none; top_k where the best candidates are kept with no NMS
     box_order: str  # xyxy or yxyx
     box_units: str  # normalized, or pixels of the model's input
     num_classes: int
@@ -80,24 +81,24 @@ class ModelInfo:
                     f"this model's metadata has format {document['format']}, and this release reads {FORMAT}",
                     help="upgrade recipe-engine",
                 )
-            document["inputs"] = [Feed(**_known(Feed, feed)) for feed in document["inputs"]]
+            document["inputs"] = [from_json(Feed, feed) for feed in document["inputs"]]
             if document.get("detection"):
-                document["detection"] = Detection(**_known(Detection, document["detection"]))
-            return cls(**_known(cls, document))
+                document["detection"] = from_json(Detection, document["detection"])
+            return from_json(cls, document)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InputError(
                 f"the model's {KEY} metadata is damaged ({error})", help="convert the source again with `recipe apply`"
             ) from None
 
 
-def _known(record: type, document: dict[str, Any]) -> dict[str, Any]:
-    """Later releases may add keys within a format."""
-    names = {item.name for item in fields(record)}
-    return {key: value for key, value in document.items() if key in names}
+def from_json(kind: type[_Part], document: dict[str, Any]) -> _Part:
+    """Unknown keys are ignored, since later releases may add some within a format."""
+    names = {item.name for item in fields(kind)}
+    return kind(**{key: value for key, value in document.items() if key in names})
 
 
 def read_info(model: onnx.ModelProto) -> ModelInfo | None:
-    """The model's record, or None where `recipe apply` did not write the model."""
+    """The model's metadata, or None where `recipe apply` did not write the model."""
     return next((ModelInfo.from_text(entry.value) for entry in model.metadata_props if entry.key == KEY), None)
 
 

@@ -18,8 +18,8 @@ import onnxruntime
 
 from recipe_engine.errors import InputError, RecipeEngineError
 from recipe_engine.graph.files.models import load_model, looks_like_engine
-from recipe_engine.images.loading import picture_size, to_input
 from recipe_engine.metadata import ModelInfo, read_info
+from recipe_engine.standalone.preprocessing import picture_size, to_input
 
 if __package__:
     from . import drawing
@@ -108,7 +108,7 @@ def _exported(model: bytes) -> Detector:
 
 
 def _converted(runner: Any, info: ModelInfo | None) -> Detector:
-    from recipe_engine.verify.detections import read_detections
+    from recipe_engine.standalone.detections import read_detections
 
     if not info or not info.detection:
         raise InputError("this is not a detector that `recipe apply` wrote", help="convert shapes.onnx")

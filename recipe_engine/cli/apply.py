@@ -43,6 +43,7 @@ def command(
     if len(paths) > 2:
         raise InputError("apply takes one recipe and one model", help="quote a path that has spaces")
     from recipe_engine.jobs.apply import apply
+    from recipe_engine.tasks.registry import task_of
 
     result = apply(
         paths[0] if len(paths) == 2 else None,
@@ -68,8 +69,8 @@ def command(
     if as_json:
         print_json(result.to_json())
         return
-    nms = f", nms={result.info.detection.nms}" if result.info.detection else ""
-    print(f"wrote {result.model} ({result.info.recipe}, {result.check.target.label}{nms})")
+    facts = [result.info.recipe, result.check.target.label, task_of(result.info).summary]
+    print(f"wrote {result.model} ({', '.join(filter(None, facts))})")
     print(f"verified: {result.verification}" if result.verification else "not verified")
     if result.build:
         print(f"built {result.engine} with {result.build.tensorrt}")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recipe_engine.convert.rewriter import rewrite
+from recipe_engine.convert.verbs import reporting_shapes, use
 from recipe_engine.errors import ConversionError, InputError, RecipeEngineError
 from recipe_engine.expressions.evaluator import Evaluator, Scope
 from recipe_engine.expressions.functions import Functions
@@ -23,7 +24,6 @@ from recipe_engine.matching.reading import agreed_value
 from recipe_engine.matching.search import Found, Match, describe_miss, find, why_false
 from recipe_engine.matching.understood import unknown_nodes
 from recipe_engine.steps.state import Conversion
-from recipe_engine.steps.verbs import use
 
 MOST_ROUNDS = 100
 MOST_GROWTH = 200_000  # nodes that rewrites may add
@@ -61,10 +61,12 @@ class Interpreter:
         self.scope: dict[str, Any] = {"params": Record(request.parameters), "target": Record(facts)}
         self.binders: dict[str, Step] = {}  # the step that gave each name its value
         self.most_nodes = 4 * sum(1 for _ in self.model.graph.all_nodes()) + MOST_GROWTH
-        self._shapes_are_from: set[str] | None = None if infers_shapes else set()
+        self._shapes_are_stale = infers_shapes
 
     def run(self, steps: tuple[Step, ...]) -> None:
         for step in steps:
+            with reporting_shapes():
+                self.conversion.lower_task()  # early, since a step after a task's description reads its outputs
             found, revision = Found(), self.model.revision
             try:
                 is_skipped = step.when is not None and not self.value(step.when, self.scope, step, holds=True)
@@ -99,6 +101,7 @@ class Interpreter:
         elif step.verb:
             arguments = {name: self.value(expression, self.scope, step) for name, expression in step.arguments.items()}
             use(self.conversion, step.verb, arguments)
+            self._shapes_are_stale = True
         else:
             self.know_shapes()
             for given in self.positions(step):
@@ -127,10 +130,9 @@ class Interpreter:
 
     def know_shapes(self) -> None:
         """A recipe that matches before it folds still sees the shapes that are known by then."""
-        finished = self.conversion.finished
-        if self._shapes_are_from != finished and finished.isdisjoint(("fold_constants", "inline_control_flow")):
+        if self._shapes_are_stale and not self.conversion.is_folded:
             infer_without_folding(self.model)
-            self._shapes_are_from = set(finished)
+            self._shapes_are_stale = False
 
     def positions(self, step: Step) -> list[dict[str, Any]]:
         lists = {name: self.value(expression, self.scope, step) for name, expression in step.for_each.items()}

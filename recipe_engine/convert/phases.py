@@ -1,15 +1,22 @@
-"""One whole conversion in memory: the recipe's steps, then what every result needs."""
+"""The phases of a conversion, in their fixed order.
+
+    load > prepare and recipe > lower the task > input > lower ops > batch > precision > opset > check > verify
+
+`jobs/apply.py` then writes the model and builds its engine. A recipe may run a phase early, by using its verb.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import onnx
 
+from recipe_engine.convert.closing import split_off_lowering
 from recipe_engine.convert.interpreter import Interpreter, Observer
+from recipe_engine.convert.result import make_metadata, note_changed_outputs
+from recipe_engine.convert.verbs import reporting_shapes, use
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.graph.edit import tidy
 from recipe_engine.graph.exporting import export_model
@@ -19,14 +26,10 @@ from recipe_engine.metadata import ModelInfo, write_info
 from recipe_engine.precision.fp16 import mark_unfit_nodes, to_fp16
 from recipe_engine.steps.batching.widen import CannotWiden
 from recipe_engine.steps.state import Conversion, Request
-from recipe_engine.steps.verbs import use
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.findings import CheckReport, grouped_lines
+from recipe_engine.verdict import Verification
 from recipe_engine.verify.comparison import verify
-from recipe_engine.verify.report import Verification
-from recipe_engine.version import __version__
-
-_CLOSING_VERBS = ("pin_input", "fold_constants", "retype_input", "set_batch")
 
 
 @dataclass(frozen=True)
@@ -49,85 +52,95 @@ def rewrite_and_prove(
 ) -> Outcome:
     """Raises unless the target accepts the result and it equals its source. No `pictures` at all skips the latter."""
     model, info, notes = convert(source, recipe, request, observe)
-    check = check_model(model, request.target)
-    if check.blockers:
-        raise ConversionError(
-            f"{request.target.label} would reject the result",
-            details=list(grouped_lines(check.blockers)),
-            help="the recipe cannot rewrite these exactly: choose a newer --target, or add steps for them to a recipe",
-        )
-    verification = None
-    if pictures is not None:
-        progress("verifying against the source")
-        verification = verify(source, model, info, list(pictures), progress)
-        if not verification.ok:
-            raise verification.error(
-                f"nothing was written; `recipe match {recipe.name} MODEL` shows what the recipe read"
-            )
+    check = _check(model, request)
+    verification = None if pictures is None else _verify(source, model, info, recipe, list(pictures), progress)
     return Outcome(model, info, notes, check, verification)
 
 
 def convert(
     source: onnx.ModelProto, recipe: Recipe, request: Request, observe: Observer | None = None
 ) -> tuple[onnx.ModelProto, ModelInfo, list[str]]:
-    """The converted model, its record, and what changes for its caller. `source` stays as it is."""
-    if recipe.targets and not request.target.satisfies(recipe.targets):
-        raise ConversionError(
-            f"the recipe {recipe.name} is for the targets {recipe.targets}, not for {request.target.label}",
-            location=recipe.document.where("targets"),
-            help="choose another --target or recipe",
-        )
-    conversion = Conversion(import_model(source), request)
+    """The converted model, its metadata, and what changes for its caller. `source` stays as it is."""
+    conversion = _load(source, recipe, request)
     try:
-        Interpreter(conversion, recipe, observe).run(recipe.steps)
-        _close(conversion)
+        _rewrite(conversion, recipe, observe)
     except CannotWiden:
-        if not conversion.batch_was_free or conversion.detection or request.keeps_own_batch:
+        if not conversion.batch_was_free or conversion.task.needs_fixed_shapes or request.keeps_own_batch:
             raise
         return convert(source, recipe, replace(request, keeps_own_batch=True), observe)
     except RecursionError:
         raise InputError(
             "the model or the recipe nests too deeply", help="flatten its Loops, Ifs or patterns"
         ) from None
-    info = _record(conversion, recipe)
-    result = export_model(conversion.model)
-    write_info(result, info)
-    return result, info, conversion.notes
+    note_changed_outputs(conversion, source)
+    model, info = export_model(conversion.model), make_metadata(conversion, recipe)
+    write_info(model, info)
+    return model, info, conversion.notes
 
 
-def _close(conversion: Conversion) -> None:
-    model = conversion.model
-    model.held = []
-    for verb in _CLOSING_VERBS:
+def _rewrite(conversion: Conversion, recipe: Recipe, observe: Observer | None) -> None:
+    interpreter = Interpreter(conversion, recipe, observe)
+    describing, lowering = split_off_lowering(recipe)
+
+    # Prepare and recipe: fixed shapes, the recipe's rewrites, and its description of the task.
+    interpreter.run(describing)
+
+    # Lower the task: its outputs, in ops that the target has.
+    with reporting_shapes():
+        conversion.lower_task()
+
+    # Input, and lower ops: the steps of generic.yaml. A recipe that leaves those out still gets its input settled.
+    interpreter.run(lowering)
+    conversion.model.held = []
+    for verb in ("pin_input", "fold_constants", "retype_input"):
         use(conversion, verb)
+
+    # Batch: from a graph for one image to one for `--batch`.
+    use(conversion, "set_batch")
+
+    # Precision: after lowering, so that it sees every node that the engine will have.
     if conversion.request.precision == "fp16":
-        (to_fp16 if conversion.target.strongly_typed else mark_unfit_nodes)(model)
+        (to_fp16 if conversion.target.strongly_typed else mark_unfit_nodes)(conversion.model)
+
+    # Opset: the nearest to the model's that the target parses.
     use(conversion, "convert_opset")
-    tidy(model)
+    tidy(conversion.model)
 
 
-def _record(conversion: Conversion, recipe: Recipe) -> ModelInfo:
-    build: dict[str, Any] = {}
-    for entry in recipe.build:
-        build.update(entry["options"] if conversion.target.satisfies(entry.get("targets", "*")) else {})
-    return ModelInfo(
-        recipe=recipe.name,
-        recipe_version=recipe.version,
-        recipe_sha256=recipe.sha256,
-        engine_version=__version__,
-        target=conversion.target.name,
-        precision=conversion.request.precision,
-        parameters=conversion.parameters,
-        inputs=conversion.feeds,
-        batch=list(conversion.batch),
-        task=conversion.task,
-        detection=conversion.detection,
-        fp32_nodes=[node.name for node in conversion.model.graph.all_nodes() if node.keeps_fp32],
-        build=build,
-        source={
-            "inputs": [asdict(feed) for feed in conversion.source_feeds],
-            "batched_inputs": conversion.batched_inputs,
-            "outputs": conversion.output_sources,
-            "cut": conversion.cut,
-        },
-    )
+def _load(source: onnx.ModelProto, recipe: Recipe, request: Request) -> Conversion:
+    if recipe.targets and not request.target.satisfies(recipe.targets):
+        raise ConversionError(
+            f"the recipe {recipe.name} is for the targets {recipe.targets}, not for {request.target.label}",
+            location=recipe.document.where("targets"),
+            help="choose another --target or recipe",
+        )
+    computed = frozenset(name for node in source.graph.node for name in node.output)
+    return Conversion(import_model(source), request, source_tensors=computed)
+
+
+def _check(model: onnx.ModelProto, request: Request) -> CheckReport:
+    check = check_model(model, request.target)
+    if check.blockers:
+        raise ConversionError(
+            f"{request.target.label} would reject the result",
+            details=list(grouped_lines(check.blockers)),
+            help="the recipe cannot rewrite these nodes exactly; follow the fix given for each",
+        )
+    return check
+
+
+def _verify(
+    source: onnx.ModelProto,
+    model: onnx.ModelProto,
+    info: ModelInfo,
+    recipe: Recipe,
+    pictures: list[Path],
+    progress: Callable[[str], None],
+) -> Verification:
+    progress("verifying against the source")
+    verification = verify(source, model, info, pictures, progress)
+    if not verification.ok:
+        raise verification.error(
+            f"nothing was written; `recipe match {recipe.as_argument} MODEL` shows what the recipe read"
+        )
+    return verification

@@ -20,19 +20,23 @@ from recipe_engine.deploy.triton import triton_config, triton_name
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model_and_files, save_model
-from recipe_engine.images.loading import find_pictures, picture_size
+from recipe_engine.images.loading import find_pictures
 from recipe_engine.jobs.build import as_built, default_engine_path
 from recipe_engine.jobs.labels import read_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
+from recipe_engine.runtime.features import has
 from recipe_engine.runtime.machine import module_of
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import Plan, builder_settings, describe, make_plan, real_inputs
 from recipe_engine.runtime.stamp import make_stamp
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.runtime.trtexec import trtexec_shortfalls, trtexec_words
+from recipe_engine.standalone.preprocessing import picture_size
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import Target, resolve_target
 from recipe_engine.targets.skeleton import all_nodes
+from recipe_engine.tasks.base import Task
+from recipe_engine.tasks.registry import task_of
 
 _SIZED_BY_DATA = {"NonZero", "NonMaxSuppression", "Compress", "Unique"}
 
@@ -71,7 +75,8 @@ def bundle(
     plan = make_plan(proto, resolve_target(target or info.target), explicit)
     _refuse_blockers(proto, plan.target)
     pictures = find_pictures(images)
-    names, labels_note = read_labels(labels, info.detection) if labels is not None else ({}, None)
+    task = task_of(info)
+    names, labels_note = read_labels(labels, task.class_numbers) if labels is not None else ({}, None)
     notes = [*plan.notes, *filter(None, [labels_note])]
 
     if progress:
@@ -80,26 +85,29 @@ def bundle(
         replace(tensor, bounds=(plan.options.shapes or {}).get(tensor.name))
         for tensor in map(describe, real_inputs(proto))
     ]
-    sample = make_sample(proto, info, inputs, pictures)
-    outputs = _fixed_outputs(proto, sample, ranged=any(tensor.bounds for tensor in inputs))
-    if info.detection and not sample.confident:
-        notes.append("the sample has no detection scored 0.3 or more, so the self-check shows little: give --images")
+    info = replace(info, precision=str(plan.options.precision), target=plan.target.name)
+    board_info = replace(info)
+    board_model = task.for_board(proto, board_info)
+    sample = make_sample(board_model, info, task, inputs, pictures)
+    outputs = _fixed_outputs(board_model, sample, ranged=any(tensor.bounds for tensor in inputs))
+    sample_warnings = [task.weak_sample_note] * (sample.strength < 1)
+    notes += sample_warnings
     if plan.target.is_rtx:
         notes.append("DeepStream and Triton use TensorRT, not TensorRT-RTX: for them, bundle with their `--target`")
 
-    info = replace(info, precision=str(plan.options.precision), target=plan.target.name)
-    proto = as_built(proto, plan)
-    write_info(proto, info)
     feed = next((feed for feed in info.inputs if feed.layout), None) if len(inputs) == 1 else None
     if feed:
         feed = replace(feed, shape=list(smallest_shape(inputs[0])))
+    description = _description(info, plan, feed, sample, names) | {"sample_warnings": sample_warnings}
+    description |= (task if feed else Task()).board_settings(list(sample.outputs))
+    board_model, proto = _as_built(board_model, board_info, plan), _as_built(proto, info, plan)
     name = triton_name(default_engine_path(model).stem)
     with staged_folder(folder, [*sources, *pictures, *([labels] if labels is not None else [])]) as scratch:
-        main = _write_model(scratch, ".", proto, plan.target, explicit)
+        main = _write_model(scratch, ".", board_model, plan.target, explicit)
         side = _write_deepstream(scratch, proto, info, feed, plan, explicit, names, notes)
-        texts = scripts.python_scripts(plan.target, info) | {
+        texts = scripts.python_scripts() | {
             "build.sh": scripts.build_script(plan.target, main, side, f"triton/{name}"),
-            "model.json": _json(_description(info, plan, feed, sample, names)),
+            "model.json": _json(description),
             f"triton/{name}/config.pbtxt": triton_config(name, inputs, outputs, plan.target),
             "README.md": scripts.readme(plan, name, side is not None, notes),
         }
@@ -114,6 +122,12 @@ def bundle(
     if (folder / "model.engine").exists():
         notes.append(f"{folder / 'model.engine'} is from an earlier bundle: run build.sh again")
     return BundleResult(folder, plan.target.name, files, tuple(notes))
+
+
+def _as_built(model: onnx.ModelProto, info: ModelInfo, plan: Plan) -> onnx.ModelProto:
+    built = as_built(model, replace(plan, info=info))
+    write_info(built, info)
+    return built
 
 
 def _carry_files(options: BuildOptions) -> tuple[BuildOptions, dict[str, str]]:
@@ -181,22 +195,19 @@ def _write_deepstream(
     if feed is None:
         notes.append("there is no DeepStream config, because the model does not take one picture")
         return None
-    copy, copy_info = deepstream.deepstream_model(model, info, feed)
+    task = task_of(info)
+    copy, copy_info = deepstream.deepstream_model(model, info, task, feed)
     if blockers := check_model(copy, plan.target).blockers:
         notes.append(f"there is no DeepStream config, because its copy of the model would be rejected: {blockers[0]}")
         return None
     options = replace(options, shapes=None)
     build = _write_model(root, "deepstream", copy, plan.target, options)
-    _write(
-        root / "deepstream/config_infer.txt",
-        deepstream.nvinfer_config(copy_info, make_plan(copy, plan.target, options)),
-    )
-    if deepstream.is_parsed(info):
-        _write(root / "deepstream/labels.txt", deepstream.nvinfer_labels(info, labels))
-    elif info.detection:
-        notes.append(
-            "no stock DeepStream parser reads nms=none, so its config passes the outputs on as tensor metadata"
-        )
+    settings = task.nvinfer(labels)
+    config = deepstream.nvinfer_config(copy_info, make_plan(copy, plan.target, options), settings)
+    _write(root / "deepstream/config_infer.txt", config)
+    if settings.labels:
+        _write(root / "deepstream/labels.txt", settings.labels)
+    notes += filter(None, [settings.note])
     return build
 
 
@@ -212,14 +223,18 @@ def _description(
         "outputs": list(sample.outputs),
         "picture": asdict(feed) if feed else None,
         "size": picture_size(feed)[::-1] if feed else None,
-        "detection": asdict(info.detection) if info.detection and feed else None,
+        "named_tensors": has(plan.target, "named_tensors"),
+        "tolerance": info.precision,
+        "batch": info.batch[0] if info.batch else 1,
+        "evidence": list(sample.evidence),
+        "rankings": sample.rankings,
         "labels": labels,
     }
 
 
 def _write_sample(folder: Path, sample: Sample) -> None:
     folder.mkdir()
-    for kind, arrays in (("input", sample.feeds), ("expected", sample.outputs)):
+    for kind, arrays in (("input", sample.feeds), ("expected", sample.outputs), ("evidence", sample.evidence)):
         for index, array in enumerate(arrays.values()):
             np.save(folder / f"{kind}_{index}.npy", array)
 

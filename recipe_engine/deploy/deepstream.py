@@ -1,8 +1,6 @@
-"""A copy of the model that DeepStream's nvinfer can feed and its stock parser can read, and the config for it.
+"""A copy of the model that DeepStream's nvinfer can feed and read, and the config for it.
 
-nvinfer writes planar FP32 with one scale for all channels. Of its stock parsers, PARSER alone finds a detector's
-outputs by name, and engines do not keep the outputs' order. It wants four FP32 tensors, with boxes as y1 x1 y2 x2
-from 0 to 1.
+nvinfer writes planar FP32 with one scale for all channels. What its parsers need of the outputs, the task knows.
 """
 
 from __future__ import annotations
@@ -12,53 +10,20 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
-from recipe_engine.images.loading import picture_size
-from recipe_engine.metadata import DETECTOR_OUTPUTS, Feed, ModelInfo, write_info
+from recipe_engine.graph.chain import Chain
+from recipe_engine.metadata import Feed, ModelInfo, write_info
 from recipe_engine.runtime.plan import Plan
-from recipe_engine.targets.skeleton import all_nodes
+from recipe_engine.standalone.preprocessing import picture_size
+from recipe_engine.tasks.base import Nvinfer, Task
 
-PARSER = "NvDsInferParseCustomTfSSD"
-PARSER_LIBRARY = "/opt/nvidia/deepstream/deepstream/lib/libnvds_infercustomparser.so"
 _COLOUR_FORMATS = {"rgb": 0, "bgr": 1, "grey": 2}
 
 
-def is_parsed(info: ModelInfo) -> bool:
-    return info.detection is not None and info.detection.nms != "none"
-
-
-class _Chain:
-    """Nodes in a row, with names that the graph does not have."""
-
-    def __init__(self, graph: onnx.GraphProto) -> None:
-        self.graph = graph
-        self.nodes: list[onnx.NodeProto] = []
-        taken = {name for node in all_nodes(graph.node) for name in (node.name, *node.input, *node.output)}
-        self._prefix = "deepstream/"
-        while any(name.startswith(self._prefix) for name in taken):
-            self._prefix = "_" + self._prefix
-        self._count = 0
-
-    def fresh(self, hint: str) -> str:
-        self._count += 1
-        return f"{self._prefix}{hint}_{self._count}"
-
-    def add(self, op: str, *inputs: Any, **attributes: Any) -> str:
-        names = [
-            self.add("Constant", value=numpy_helper.from_array(x)) if isinstance(x, np.ndarray) else x for x in inputs
-        ]
-        name = self.fresh(op)
-        self.nodes.append(helper.make_node(op, names, [name + "_out"], name, **attributes))
-        return name + "_out"
-
-    def rename(self, old: str, new: str) -> None:
-        for node in all_nodes(self.graph.node):
-            for names in (node.input, node.output):
-                names[:] = [new if name == old else name for name in names]
-
-
-def deepstream_model(model: onnx.ModelProto, info: ModelInfo, feed: Feed) -> tuple[onnx.ModelProto, ModelInfo]:
+def deepstream_model(
+    model: onnx.ModelProto, info: ModelInfo, task: Task, feed: Feed
+) -> tuple[onnx.ModelProto, ModelInfo]:
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
     graph = copy.graph
@@ -66,21 +31,19 @@ def deepstream_model(model: onnx.ModelProto, info: ModelInfo, feed: Feed) -> tup
     kept = [value for value in graph.value_info if value.name not in changed]
     del graph.value_info[:]
     graph.value_info.extend(kept)
-    chain = _Chain(graph)
+    chain = Chain(graph, "deepstream/")
     info = replace(info, inputs=[_planar_input(chain, feed)])
     for index, node in enumerate(chain.nodes):
         graph.node.insert(index, node)
     ahead = len(chain.nodes)
-    if info.detection and is_parsed(info):
-        _parser_outputs(chain, info, feed)
-        graph.node.extend(chain.nodes[ahead:])
-        info.detection = replace(info.detection, box_order="yxyx", box_units="normalized")
+    info = task.adapt_to_deepstream(chain, info, feed)
+    graph.node.extend(chain.nodes[ahead:])
     info.fp32_nodes = [*info.fp32_nodes, *(node.name for node in chain.nodes[ahead:])]
     write_info(copy, info)
     return copy, info
 
 
-def _planar_input(chain: _Chain, feed: Feed) -> Feed:
+def _planar_input(chain: Chain, feed: Feed) -> Feed:
     layout = str(feed.layout)
     height, width = picture_size(feed)
     channels = feed.shape[layout.index("c")]
@@ -103,26 +66,7 @@ def _planar_input(chain: _Chain, feed: Feed) -> Feed:
     return replace(feed, dtype="float32", layout="nchw", shape=shape, std=std[:1])
 
 
-def _parser_outputs(chain: _Chain, info: ModelInfo, feed: Feed) -> None:
-    assert info.detection
-    for value in chain.graph.output:
-        steps: list[tuple[str, tuple[Any, ...], dict[str, Any]]] = []
-        if value.type.tensor_type.elem_type != TensorProto.FLOAT:
-            steps.append(("Cast", (), {"to": TensorProto.FLOAT}))
-        if value.name == DETECTOR_OUTPUTS[1] and info.detection.box_order == "xyxy":
-            steps.append(("Gather", (np.array([1, 0, 3, 2], np.int32),), {"axis": 2}))
-        if value.name == DETECTOR_OUTPUTS[1] and info.detection.box_units != "normalized":
-            steps.append(("Div", (np.array([[picture_size(feed) * 2]], np.float32),), {}))
-        if steps:
-            tensor = chain.fresh("source")
-            chain.rename(value.name, tensor)
-            for op, operands, attributes in steps:
-                tensor = chain.add(op, tensor, *operands, **attributes)
-            chain.nodes[-1].output[0] = value.name
-            value.type.tensor_type.elem_type = TensorProto.FLOAT
-
-
-def nvinfer_config(info: ModelInfo, plan: Plan) -> str:
+def nvinfer_config(info: ModelInfo, plan: Plan, settings: Nvinfer) -> str:
     """For the copy that `info` describes. It holds numbers and our own words only, never a name from the model."""
     feed = info.inputs[0]
     _, channels, height, width = feed.shape
@@ -141,32 +85,9 @@ def nvinfer_config(info: ModelInfo, plan: Plan) -> str:
     }
     if plan.options.dla_core is not None:
         properties |= {"enable-dla": 1, "use-dla-core": plan.options.dla_core}
-    classes = ""
-    if info.detection and is_parsed(info):
-        properties |= {
-            "network-type": 0,
-            "num-detected-classes": class_count(info),
-            "labelfile-path": "labels.txt",
-            "parse-bbox-func-name": PARSER,
-            "custom-lib-path": PARSER_LIBRARY,
-            "cluster-mode": 4,  # the model has suppressed already
-        }
-        classes = f"\n[class-attrs-all]\npre-cluster-threshold={max(info.detection.score_threshold, 0.3):.9g}\n"
-    else:
-        properties |= {"network-type": 100, "output-tensor-meta": 1}
-        if info.task == "embedding":  # on the objects that a primary detector, with id 1, has found
-            properties |= {"gie-unique-id": 2, "process-mode": 2, "operate-on-gie-id": 1}
-    return "[property]\n" + "".join(f"{key}={value}\n" for key, value in properties.items()) + classes
-
-
-def class_count(info: ModelInfo) -> int:
-    """nvinfer counts classes from 0, whichever the model's first is."""
-    assert info.detection
-    return info.detection.first_class + info.detection.num_classes
-
-
-def nvinfer_labels(info: ModelInfo, labels: dict[int, str]) -> str:
-    """One line for every class number: nvinfer skips empty lines, and splits the others at semicolons."""
-    return "".join(
-        labels.get(number, f"class {number}").replace(";", ",") + "\n" for number in range(class_count(info))
+    sections = {"property": properties | settings.properties, "class-attrs-all": settings.class_attributes}
+    return "\n".join(
+        f"[{title}]\n" + "".join(f"{key}={value}\n" for key, value in entries.items())
+        for title, entries in sections.items()
+        if entries
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,11 +10,13 @@ import numpy as np
 import onnx
 
 from recipe_engine.errors import VerificationError
-from recipe_engine.images.loading import Picture, load_picture, to_input
-from recipe_engine.jobs.predictor import detections_in
+from recipe_engine.images.loading import Picture, load_picture
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.tensors import Array, Tensor
+from recipe_engine.standalone.preprocessing import to_input
+from recipe_engine.tasks.base import Task
+from recipe_engine.verify.ranking import rankings_behind
 from recipe_engine.verify.samples import built_in_picture
 
 MOST_TRIED = 8
@@ -25,23 +27,40 @@ _BUILT_IN_TRIED = 3
 class Sample:
     feeds: dict[str, Array]
     outputs: dict[str, Array]
-    confident: int  # detections scored 0.3 or more, which are those that an FP16 engine is held to
+    evidence: dict[str, Array]  # what tells a tie from a fault
+    rankings: dict[str, list[str]]  # for each TopK's scores in `evidence`, the outputs whose rows follow them
+    strength: float
 
 
-def make_sample(model: onnx.ModelProto, info: ModelInfo, inputs: Sequence[Tensor], pictures: Sequence[Path]) -> Sample:
-    """For a detector, the picture with the most confident detections, since those are what gets compared."""
-    scenes = map(load_picture, pictures[:MOST_TRIED]) if pictures else map(built_in_picture, range(_BUILT_IN_TRIED))
+def make_sample(
+    model: onnx.ModelProto, info: ModelInfo, task: Task, inputs: Sequence[Tensor], pictures: Sequence[Path]
+) -> Sample:
+    """Of a few pictures, the one on which the outputs show most."""
     recorded = {feed.name: feed for feed in info.inputs if feed.layout}
-    samples = []
-    with CpuModel(model) as cpu:
-        for scene in scenes:
-            feeds = {tensor.name: _fill(tensor, recorded.get(tensor.name), scene) for tensor in inputs}
-            outputs = cpu.run(feeds)
-            found = detections_in(outputs, info.detection)[0] if info.detection else None
-            samples.append(Sample(feeds, outputs, int((found.scores >= 0.3).sum()) if found is not None else 0))
-            if found is None:
-                break
-    best = max(samples, key=lambda sample: sample.confident)
+    names = [value.name for value in model.graph.output]
+    rankings = [] if task.watched else rankings_behind(model, names)
+    cpu = CpuModel(model, [*task.watched, *(name for ranking in rankings for name in ranking.tensors)])
+
+    def sample(picture: Picture, seed: int) -> Sample:
+        feeds = {tensor.name: _fill(tensor, recorded.get(tensor.name), picture, seed) for tensor in inputs}
+        run = cpu.run(feeds)
+        outputs = {name: run[name] for name in names}
+        evidence, ranked = task.evidence({name: run[name] for name in task.watched}), {}
+        for index, ranking in enumerate(rankings):
+            if (scores := ranking.scores({**feeds, **run})) is not None:
+                evidence[f"ranking_{index}"] = scores
+                ranked[f"ranking_{index}"] = [
+                    n for n in names if n in ranking.followers and ranking.fits(run[n], scores)
+                ]
+        return Sample(feeds, outputs, evidence, ranked, task.sample_strength(outputs))
+
+    best = None
+    for seed, picture in enumerate(map(load_picture, pictures[:MOST_TRIED]) if pictures else _built_in()):
+        if best and best.strength >= 1 and not pictures and seed >= _BUILT_IN_TRIED:
+            break
+        tried = sample(picture, seed)
+        best = tried if best is None or tried.strength > best.strength else best
+    assert best
     if not all(np.isfinite(array).all() for array in best.outputs.values()):
         raise VerificationError(
             "the model's outputs on the sample are not finite", help="give real pictures with --images"
@@ -49,14 +68,20 @@ def make_sample(model: onnx.ModelProto, info: ModelInfo, inputs: Sequence[Tensor
     return best
 
 
+def _built_in() -> Iterator[Picture]:
+    yield from map(built_in_picture, range(_BUILT_IN_TRIED))
+    # Black and white too, for a model that answers only to the ends of the range.
+    yield np.repeat(np.uint8(255) * (built_in_picture(0)[..., :1] > 127), 3, axis=2)
+
+
 def smallest_shape(tensor: Tensor) -> tuple[int, ...]:
     return tensor.bounds[0] if tensor.bounds else tensor.shape
 
 
-def _fill(tensor: Tensor, feed: Feed | None, scene: Picture) -> Array:
+def _fill(tensor: Tensor, feed: Feed | None, picture: Picture, seed: int) -> Array:
     shape = smallest_shape(tensor)
     if feed:
-        return np.ascontiguousarray(np.broadcast_to(to_input(scene, replace(feed, shape=list(shape))), shape))
+        return np.ascontiguousarray(np.broadcast_to(to_input(picture, replace(feed, shape=list(shape))), shape))
     if np.dtype(tensor.dtype).kind == "f":
-        return np.asarray(np.random.default_rng(0).random(shape), tensor.dtype)
+        return np.asarray(np.random.default_rng(seed).random(shape), tensor.dtype)
     return np.zeros(shape, tensor.dtype)  # integers may be indices, where only zero is sure to be in range

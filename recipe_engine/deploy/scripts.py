@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import resources
 
-from recipe_engine.metadata import ModelInfo
-from recipe_engine.runtime.features import has, spell
+from recipe_engine.runtime.features import spell
 from recipe_engine.runtime.machine import module_of
 from recipe_engine.runtime.plan import Plan
 from recipe_engine.targets.releases import Target
@@ -23,25 +21,17 @@ class Build:
     shortfalls: Sequence[str]
 
 
-def python_scripts(target: Target, info: ModelInfo) -> dict[str, str]:
-    on_host = info.detection is not None and info.detection.nms == "none"
-    unwanted = (
-        "by index" if has(target, "named_tensors") else "by name",
-        f"suppress on the {'device' if on_host else 'host'}",
-    )
-    infer = _source("deploy/board/infer.py")
-    for part in unwanted:
-        infer = re.sub(rf" *# <{part}>\n.*?# </{part}>\n", "", infer, flags=re.DOTALL)
-    scripts = {
-        "infer.py": re.sub(r" *# </?[a-z ]+>\n", "", infer),
-        "selfcheck.py": _source("deploy/board/selfcheck.py"),
-        "build.py": _source("runtime/builder.py"),
+def python_scripts() -> dict[str, str]:
+    """Whole files of this package, by their paths in the bundle."""
+    package = resources.files("recipe_engine")
+    shared = sorted(file.name for file in package.joinpath("standalone").iterdir() if file.name.endswith(".py"))
+    paths = {
+        "infer.py": "deploy/board/infer.py",
+        "selfcheck.py": "deploy/board/selfcheck.py",
+        "build.py": "runtime/builder.py",
+        **{f"standalone/{name}": f"standalone/{name}" for name in shared},
     }
-    return scripts | ({"suppress.py": _source("deploy/board/suppress.py")} if on_host else {})
-
-
-def _source(path: str) -> str:
-    return resources.files("recipe_engine").joinpath(path).read_text(encoding="utf-8")
+    return {inside: package.joinpath(path).read_text(encoding="utf-8") for inside, path in paths.items()}
 
 
 def build_script(target: Target, main: Build, deepstream: Build | None, triton_folder: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading users' pictures, and turning them into a model's input."""
+"""Finding and reading users' pictures."""
 
 from __future__ import annotations
 
@@ -10,27 +10,19 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, unreadable
-from recipe_engine.metadata import Feed
+from recipe_engine.standalone.pictures import as_shown
 
 Picture = NDArray[np.uint8]  # height x width x RGB
+PictureLike = PathLike | Image.Image | NDArray[Any]
 
 MOST_PIXELS = 128_000_000
 # Pillow knows more formats, but some are no pictures, and it reads EPS by running Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "JPEG2000", "AVIF")
 _ADVICE = "give a JPEG, PNG, BMP, TIFF or WebP file"
-_UPRIGHT = {  # by EXIF orientation
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 def _suffixes() -> dict[str, str]:
@@ -80,7 +72,7 @@ def _decode(stream: BinaryIO, path: PathLike) -> Picture:
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             image.load()
-            return np.asarray(_to_rgb(_upright(image)))
+            return np.asarray(as_shown(image))
     except (Image.DecompressionBombError, MemoryError):
         message = f"the picture {path} is too large: the limit is {MOST_PIXELS // 10**6} megapixels, memory allowing"
         raise InputError(message, help="scale it down") from None
@@ -104,53 +96,16 @@ def _not_a_picture(stream: BinaryIO, path: PathLike) -> InputError:
     return InputError(f"cannot read the picture {path}: its format is unknown", help=_ADVICE)
 
 
-def _upright(image: Image.Image) -> Image.Image:
-    """Unlike ImageOps.exif_transpose, this rewrites no metadata, which fails on many cameras' files."""
-    try:
-        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:  # viewers too show a picture whose metadata is damaged
-        turn = None
-    return image if turn is None else image.transpose(turn)
-
-
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
-        image = Image.fromarray(_to_8_bits(np.asarray(image)))
-    if image.has_transparency_data:
-        layer = image if image.mode == "RGBA" else image.convert("RGBA")
-        image = Image.new("RGB", layer.size, "white")
-        image.paste(layer, mask=layer)
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-def _to_8_bits(grey: NDArray[Any]) -> NDArray[np.uint8]:
-    """16-bit values have a fixed range. Wider ones get the first usual range that holds them."""
-    values = np.nan_to_num(grey.astype(np.float32), copy=False, posinf=0, neginf=0)
-    usual = [65535] if grey.dtype.itemsize == 2 else [1, 255, 65535] if grey.dtype.kind == "f" else [255, 65535]
-    highest = float(values.max())
-    values *= 255 / next((white for white in usual if highest <= white), highest)
-    return np.asarray(values.clip(0, 255, out=values).round(out=values), np.uint8)
-
-
-def picture_size(feed: Feed) -> tuple[int, int]:
-    """The height and width that the input takes."""
-    assert feed.layout
-    return feed.shape[feed.layout.index("h")], feed.shape[feed.layout.index("w")]
-
-
-def fit_picture(picture: Picture, feed: Feed) -> Picture:
-    """The picture stretched to the input's size."""
-    height, width = picture_size(feed)
-    return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR))
-
-
-def to_input(picture: Picture, feed: Feed) -> NDArray[Any]:
-    """One picture as the model takes it, without the batch axis."""
-    assert feed.layout
-    pixels = fit_picture(picture, feed)
-    if feed.colours == "grey":
-        pixels = np.asarray(Image.fromarray(pixels).convert("L"))[..., None]
-    elif feed.colours == "bgr":
-        pixels = pixels[..., ::-1]
-    values = (pixels * feed.scale - np.array(feed.mean)) / np.array(feed.std)
-    return np.ascontiguousarray(values.transpose(2, 0, 1) if feed.layout.endswith("chw") else values, feed.dtype)
+def as_picture(given: PictureLike) -> Picture:
+    """The same pixels, whether a picture comes as a path, a PIL image or an array."""
+    if isinstance(given, str | os.PathLike):
+        return load_picture(given)
+    if isinstance(given, Image.Image):
+        return np.asarray(as_shown(given.copy()))
+    array = given if isinstance(given, np.ndarray) else np.empty(0)
+    if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)) or not array.size:
+        what = f"{array.dtype} {list(array.shape)}" if array is given else type(given).__name__
+        raise InputError(
+            f"{what} is not a picture", help="give a path, a PIL image, or uint8 [height, width, 3] in RGB"
+        )
+    return array if array.shape[2:] == (3,) else np.asarray(as_shown(Image.fromarray(array)))

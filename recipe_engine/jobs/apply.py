@@ -25,7 +25,7 @@ from recipe_engine.runtime.options import BuildOptions, validate
 from recipe_engine.runtime.plan import make_plan
 from recipe_engine.targets.findings import CheckReport
 from recipe_engine.targets.releases import resolve_target
-from recipe_engine.verify.report import Verification
+from recipe_engine.verdict import Verification
 
 
 @dataclass(frozen=True)

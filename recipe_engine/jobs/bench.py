@@ -12,11 +12,13 @@ import numpy as np
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
-from recipe_engine.images.loading import find_pictures, load_picture, to_input
+from recipe_engine.images.loading import find_pictures, load_picture
 from recipe_engine.metadata import Feed
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.runtime.tensors import Array, Shape, Tensor, fit_feeds
+from recipe_engine.standalone.preprocessing import to_input
+from recipe_engine.tasks.registry import task_of
 
 MAX_RUNS = 1_000_000
 
@@ -77,8 +79,8 @@ def bench(
         data = "feeds" if feeds is not None else "images" if pictures else "noise"
         arrays = fit_feeds(feeds if feeds is not None else _make_feeds(loaded, pictures, batch), loaded.inputs)
         items = _items(loaded, arrays)
-        if data == "noise" and loaded.info and loaded.info.detection:
-            notes.append("the input is noise, and suppression's time depends on the scene: give --images")
+        if data == "noise" and (warning := task_of(loaded.info).noise_warning):
+            notes.append(warning)
         gpu = loaded.gpu
         report(f"timing {runs} runs at batch {items} on {gpu}")
         plain = loaded.time(arrays, runs, cuda_graph=False)
@@ -123,11 +125,11 @@ def _make_feeds(engine: Engine, pictures: list[Path], batch: int | None) -> dict
             feed = replace(feed, shape=list(shape))
             count = shape[0] if _has_batch(tensor, feed) else 1
             if shown and shown.name == tensor.name:
-                scenes = [load_picture(path) for path in pictures[:count]]
+                pixels = [load_picture(path) for path in pictures[:count]]
             else:
                 size = (shape[str(feed.layout).index("h")], shape[str(feed.layout).index("w")], 3)
-                scenes = [random.integers(0, 256, size, np.uint8)]
-            filled = itertools.islice(itertools.cycle([to_input(scene, feed) for scene in scenes]), count)
+                pixels = [random.integers(0, 256, size, np.uint8)]
+            filled = itertools.islice(itertools.cycle([to_input(each, feed) for each in pixels]), count)
             feeds[tensor.name] = np.stack(list(filled)).reshape(shape)
         else:
             # Integers may be indices, where only zero is sure to be in range.

@@ -21,8 +21,8 @@ from recipe_engine.runtime.runner import Engine
 from recipe_engine.steps.pin_input import pin_input
 from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.releases import resolve_target
+from recipe_engine.verdict import Verification
 from recipe_engine.verify.comparison import verify
-from recipe_engine.verify.report import Verification
 
 
 def compare(
@@ -35,7 +35,7 @@ def compare(
     plugins: Iterable[PathLike] = (),
     progress: Callable[[str], None] | None = None,
 ) -> Verification:
-    """`input_shape` and `precision` are for a result that `apply` did not make, which records neither."""
+    """`input_shape` and `precision` are for a result that `apply` did not make, whose file says neither."""
     pictures = find_pictures(images)
     precision = BuildOptions.of(precision=precision).precision
     original = load_model(source)
@@ -52,23 +52,24 @@ def compare(
         own_info = read_info(original)
         if own_info and not info and isinstance(result, onnx.ModelProto):
             raise InputError(f"{source} is converted and {converted} is not", help="the source comes first")
-        names = {value.name for value in real_inputs(original)}
+        fixed = info.source.get("fixed_inputs", {}) if info and not own_info else {}
+        names = {value.name for value in real_inputs(original) if value.name not in fixed}
         if names != inputs.keys():
             message = f"the two have different inputs: {', '.join(sorted(names))} and {', '.join(sorted(inputs))}"
             raise InputError(message, help="check that these two files belong together")
         info = info or own_info or _plain_info(original, inputs, input_shape)
-        info = replace(info, precision=precision, target="rtx") if precision else info
+        info = replace(info, precision=precision) if precision else info
         try:
-            return verify(original, result, info, pictures, progress or (lambda message: None))
+            return verify(original, result, info, pictures, progress or (lambda message: None), precision)
         except (KeyError, TypeError) as error:
             advice = "convert the source again with `recipe apply`"
-            raise InputError(f"{converted} does not fit its own record ({error})", help=advice) from None
+            raise InputError(f"{converted} does not fit its own metadata ({error})", help=advice) from None
 
 
 def _plain_info(
     source: onnx.ModelProto, inputs: dict[str, tuple[str, tuple[int, ...]]], input_shape: Shapes | None
 ) -> ModelInfo:
-    """For a result with no record: it is fed as the source is, at its own fixed shape if it has one."""
+    """For a result with no metadata: it is fed as the source is, at its own fixed shape if it has one."""
     fixed = {name: shape for name, (_, shape) in inputs.items() if shape and min(shape) >= 0}
     request = Request(resolve_target("rtx"), {}, parse_shapes(input_shape) or fixed, keeps_own_batch=True)
     conversion = Conversion(import_model(source), request)

@@ -11,7 +11,6 @@ import yaml
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, read_text
-from recipe_engine.metadata import Detection
 
 LARGEST_FILE = 4 << 20
 LARGEST_CLASS = 1_000_000
@@ -20,13 +19,13 @@ _MAP_TOKEN = re.compile(r"""#.*|(\w+)\s*:\s*("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n
 _ADVICE = "give one name a line, or a TensorFlow label map, or a JSON or YAML list"
 
 
-def read_labels(path: PathLike, detection: Detection | None) -> tuple[dict[int, str], str | None]:
-    """Names by class number, and a note where they do not fit the detector's classes."""
+def read_labels(path: PathLike, classes: range | None) -> tuple[dict[int, str], str | None]:
+    """Names by class number, and a note where they do not fit the model's classes."""
     text = read_text(path, "labels file", LARGEST_FILE)
     if "\0" in text:
         raise InputError(f"the labels file {path} is not text", help=_ADVICE)
     names = _parse(text, Path(path))
-    first, count = (detection.first_class, detection.num_classes) if detection else (0, 0)
+    first, count = (classes.start, len(classes)) if classes else (0, 0)
     if isinstance(names, list):
         # A list names class 0 first, unless it has just one name for each class and so none for the background.
         names = dict(enumerate(names, first if len(names) == count else 0))
@@ -35,7 +34,7 @@ def read_labels(path: PathLike, detection: Detection | None) -> tuple[dict[int, 
         raise InputError(f"the labels file {path} has no names", help=_ADVICE)
     if max(labels) > LARGEST_CLASS:
         raise InputError(f"the labels file {path} has a class number over {LARGEST_CLASS:,}", help=_ADVICE)
-    if detection and max(labels) != first + count - 1:
+    if classes and max(labels) != first + count - 1:
         return labels, f"{path} ends at class {max(labels)}, and the model's classes are {first} to {first + count - 1}"
     return labels, None
 

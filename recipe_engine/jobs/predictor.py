@@ -6,81 +6,27 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model, looks_like_engine
-from recipe_engine.images.loading import Picture, load_picture, picture_size, to_input
+from recipe_engine.images.loading import Picture, PictureLike, as_picture
 from recipe_engine.jobs.labels import read_labels
-from recipe_engine.metadata import DETECTOR_OUTPUTS, Detection, Feed, ModelInfo, read_info
+from recipe_engine.metadata import Feed, ModelInfo, read_info
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.plan import describe, real_inputs
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
-from recipe_engine.verify.detections import Detections, read_detections
-
-PictureLike = PathLike | Image.Image | Array
-
-
-@dataclass(frozen=True)
-class DetectedObject:
-    box: tuple[float, float, float, float]  # left, top, right and bottom, in the picture's pixels
-    score: float
-    class_id: int
-    label: str | None
-
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """A detector fills `detections`, an embedding model `embedding`, and any other only `outputs`."""
-
-    image: Path | None
-    width: int
-    height: int
-    detections: tuple[DetectedObject, ...] | None = None  # by falling score
-    embedding: Array | None = field(default=None, repr=False)
-    outputs: dict[str, Array] | None = field(default=None, repr=False)
-
-    def to_json(self) -> dict[str, Any]:
-        found, outputs = self.detections, self.outputs
-        return {
-            "image": str(self.image) if self.image else None,
-            "width": self.width,
-            "height": self.height,
-            "detections": None if found is None else [{**vars(item), "box": list(item.box)} for item in found],
-            "embedding": None if self.embedding is None else finite_list(self.embedding),
-            "outputs": None if outputs is None else [_summary(name, array) for name, array in outputs.items()],
-        }
-
-
-def detections_in(outputs: dict[str, Array], detection: Detection) -> list[Detections]:
-    """Also for a model changed since its record was written, such as a bundle's copy with a float count."""
-    for name in ("boxes", "scores") if detection.nms == "none" else DETECTOR_OUTPUTS:
-        if name not in outputs:
-            raise InputError(
-                f"the model's record says that it is a detector, but it has no output `{name}`",
-                help="it was edited after `recipe apply`: convert the source again",
-            )
-    counts = {name: array.astype(int) for name, array in outputs.items() if name == DETECTOR_OUTPUTS[0]}
-    return read_detections({**outputs, **counts}, detection)
-
-
-def finite_list(array: Array) -> list[Any]:
-    """JSON has no NaN, so null stands for it."""
-    return list(np.where(np.isfinite(array), array.astype(object), np.array(None)).tolist())
-
-
-def _summary(name: str, array: Array) -> dict[str, Any]:
-    numeric = array.size and array.dtype.kind in "biuf"
-    low, high = finite_list(np.array([array.min(), array.max()], float)) if numeric else (None, None)
-    return {"name": name, "dtype": array.dtype.name, "shape": list(array.shape), "min": low, "max": high}
+from recipe_engine.standalone.preprocessing import to_input, transform_for
+from recipe_engine.tasks.base import Inference
+from recipe_engine.tasks.prediction import Prediction
+from recipe_engine.tasks.registry import task_of
 
 
 class Predictor:
@@ -92,12 +38,13 @@ class Predictor:
         self.info: ModelInfo | None
         self.notes: list[str] = []
         self._labels: dict[int, str] = {}
+        self._watched: tuple[str, ...] = ()
         self._backend: Engine | CpuModel
         with ExitStack() as stack:
             if looks_like_engine(path):
                 self._backend = engine = stack.enter_context(Engine(path, plugins=plugins))
                 self.inputs, self.outputs, self.info = engine.inputs, engine.outputs, engine.info
-                self.device = "gpu"
+                self.device, self._task = "gpu", task_of(self.info)
             else:
                 if list(plugins):
                     raise InputError("an ONNX model runs on the CPU, without plugin libraries", help="build it first")
@@ -105,11 +52,13 @@ class Predictor:
                 self.inputs = [describe(value) for value in real_inputs(model)]
                 self.outputs = [describe(value) for value in model.graph.output]
                 self.info = read_info(model)
-                self.device = "cpu"
-                self._backend = stack.enter_context(CpuModel(model))
+                self.device, self._task = "cpu", task_of(self.info)
+                computed = {name for node in model.graph.node for name in node.output}
+                self._watched = self._task.watched if computed.issuperset(self._task.watched) else ()
+                self._backend = stack.enter_context(CpuModel(model, self._watched))
             if labels is not None:
-                self._labels, note = read_labels(labels, self._detection)
-                self._note(note if self._detection else "the labels are not used: this is no converted detector")
+                self._labels, note = read_labels(labels, self._task.class_numbers)
+                self._note(note if self._task.class_numbers else "the labels are not used: this model has no classes")
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Predictor:
@@ -124,13 +73,7 @@ class Predictor:
     @property
     def task(self) -> str:
         """detection, embedding or other."""
-        return (
-            "detection" if self._detection else "embedding" if self.info and self.info.task == "embedding" else "other"
-        )
-
-    @property
-    def _detection(self) -> Detection | None:
-        return self.info.detection if self.info else None
+        return self._task.name
 
     def _note(self, note: str | None) -> None:
         if note and note not in self.notes:
@@ -138,7 +81,13 @@ class Predictor:
 
     def infer(self, feeds: Mapping[str, Any]) -> dict[str, Array]:
         """Arrays in, arrays out, with nothing done to either."""
-        return self._backend.run(fit_feeds(feeds, self.inputs))
+        return self._infer(feeds)[0]
+
+    def _infer(self, feeds: Mapping[str, Any]) -> tuple[dict[str, Array], dict[str, Array]]:
+        """The outputs, and the inner tensors that the task watches."""
+        arrays = self._backend.run(fit_feeds(feeds, self.inputs))
+        outputs = {tensor.name: arrays[tensor.name] for tensor in self.outputs}
+        return outputs, {name: arrays[name] for name in self._watched}
 
     def __call__(self, picture: PictureLike) -> Prediction:
         return next(self.predict([picture]))
@@ -151,62 +100,19 @@ class Predictor:
         batched = str(feed.layout).startswith("n")
         least = max((tensor.bounds[0] if tensor.bounds else tensor.shape)[0], 1) if batched else 1
         # Unknown outputs cannot be split by picture, and pictures at their own size cannot be stacked.
-        together = batched and self.task != "other" and -1 not in feed.shape[1:]
+        together = batched and self._task.splits_by_image and -1 not in feed.shape[1:]
         waiting = iter(pictures)
         while chunk := list(itertools.islice(waiting, max(feed.shape[0], 1) if together else 1)):
-            scenes = [_pixels(picture) for picture in chunk]
-            sized = _sized(feed, scenes[0])
-            items = [to_input(scene, sized) for scene in scenes]
+            pixels = [as_picture(picture) for picture in chunk]
+            sized = _sized(feed, pixels[0])
+            items = [to_input(each, sized) for each in pixels]
             items += items[-1:] * (least - len(items))
-            outputs = self.infer({feed.name: np.stack(items) if batched else items[0]})
-            found = detections_in(outputs, self._detection) if self._detection else []
-            for index, (picture, scene) in enumerate(zip(chunk, scenes, strict=True)):
-                path = Path(picture) if isinstance(picture, str | os.PathLike) else None
-                blank = Prediction(path, scene.shape[1], scene.shape[0])
-                if self.task == "detection":
-                    yield replace(blank, detections=self._objects(found[index], sized, blank))
-                elif self.task == "embedding":
-                    yield replace(blank, embedding=self._embeddings(outputs).reshape(len(items), -1)[index])
-                else:
-                    yield replace(blank, outputs=outputs)
-
-    def _embeddings(self, outputs: dict[str, Array]) -> Array:
-        """An engine does not keep the outputs' order, so among several the choice goes by name."""
-        floats = sorted(name for name, array in outputs.items() if array.dtype.kind == "f") or sorted(outputs)
-        if len(floats) > 1:
-            self._note(f"of the outputs {', '.join(floats)}, `{floats[0]}` is taken as the embedding")
-        return outputs[floats[0]].astype(np.float32)
-
-    def _objects(self, found: Detections, feed: Feed, picture: Prediction) -> tuple[DetectedObject, ...]:
-        assert self._detection
-        boxes = np.asarray(found.boxes, float).reshape(-1, 4)
-        if self._detection.box_order == "yxyx":
-            boxes = boxes[:, [1, 0, 3, 2]]
-        if self._detection.box_units != "normalized":
-            boxes = boxes / (picture_size(feed)[::-1] * 2)
-        boxes = boxes * ((picture.width, picture.height) * 2)
-        objects = [
-            DetectedObject(tuple(box.tolist()), float(score), int(number), self._labels.get(int(number)))
-            for box, score, number in zip(boxes, found.scores, found.classes, strict=True)
-            if np.isfinite([*box, score]).all()
-        ]
-        if len(objects) < len(boxes):
-            self._note("detections that are not finite are left out; in FP16, a layer may have overflowed")
-        return tuple(objects)
-
-
-def _pixels(picture: PictureLike) -> Picture:
-    if isinstance(picture, str | os.PathLike):
-        return load_picture(picture)
-    if isinstance(picture, Image.Image):
-        return np.asarray((ImageOps.exif_transpose(picture) or picture).convert("RGB"))
-    array = picture if isinstance(picture, np.ndarray) else np.empty(0)
-    if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)) or not array.size:
-        what = f"{array.dtype} {list(array.shape)}" if array is picture else type(picture).__name__
-        raise InputError(
-            f"{what} is not a picture", help="give a path, a PIL image, or uint8 [height, width, 3] in RGB"
-        )
-    return np.asarray(Image.fromarray(array).convert("RGB"))
+            outputs, watched = self._infer({feed.name: np.stack(items) if batched else items[0]})
+            inference = Inference(outputs, watched, len(items), self._labels, self._note)
+            for index, picture in enumerate(chunk):
+                height, width = pixels[index].shape[:2]
+                blank = Prediction(Path(picture) if isinstance(picture, str | os.PathLike) else None, width, height)
+                yield self._task.decode(inference, index, transform_for((width, height), sized), blank)
 
 
 def _sized(feed: Feed, picture: Picture) -> Feed:

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import io
 import os
-import zipfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from recipe_engine.errors import InputError
-from recipe_engine.files import PathLike, check_output, write_bytes
-from recipe_engine.images.loading import find_pictures, load_picture
-from recipe_engine.jobs.drawing import draw_detections
-from recipe_engine.jobs.predictor import Prediction, Predictor, finite_list
+from recipe_engine.files import PathLike, check_output
+from recipe_engine.images.loading import find_pictures
+from recipe_engine.jobs.predictor import Predictor
 from recipe_engine.runtime.tensors import Array
-
-MOST_COMPARED = 1000  # the matrix of similarities grows with the square of this
+from recipe_engine.tasks.prediction import Prediction, finite_list
+from recipe_engine.tasks.registry import task_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +26,10 @@ class RunResult:
     similarities: Array | None = field(repr=False)  # the cosine between each two pictures' embeddings
     files: tuple[Path, ...]
     notes: tuple[str, ...]
+    _lines: tuple[str, ...] = field(default=(), repr=False)
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -66,52 +65,27 @@ def run(
     if not pictures:
         raise InputError("there are no pictures to run on", help="give files, or a folder of them")
     with load(model, labels=labels, plugins=plugins) as predictor:
-        task = predictor.task
-        files = _output_files(Path(output), task, pictures, model) if output is not None else []
+        task = task_of(predictor.info)
+        names = task.file_names(_distinct_stems(pictures))
+        files = [] if output is None else _checked([Path(output, name) for name in names], pictures, model)
         if progress:
             progress(f"running {len(pictures)} picture(s) on the {predictor.device.upper()}")
         predictions = list(predictor.predict(pictures))
-        notes = list(predictor.notes)
-    similarities = None
-    if task == "detection":
-        total = _count(predictions)
-        predictions = [
-            replace(each, detections=tuple(item for item in each.detections or () if item.score >= min_score))
-            for each in predictions
-        ]
-        if hidden := total - _count(predictions):
-            notes.append(f"{hidden} detection(s) scored under {min_score:g} are left out; `--min-score 0` keeps all")
-        for path, picture, prediction in zip(files, pictures, predictions, strict=False):
-            write_bytes(path, draw_detections(load_picture(picture), prediction.detections or ()))
-    elif task == "embedding":
-        embeddings = np.array([prediction.embedding for prediction in predictions])
-        if len(pictures) <= MOST_COMPARED:
-            similarities = _cosines(embeddings)
-        else:
-            notes.append(f"similarities are computed for at most {MOST_COMPARED:,} pictures")
-        for path in files:
-            _save_arrays(path, {"images": np.array([str(picture) for picture in pictures]), "embeddings": embeddings})
-    else:
-        for path, prediction in zip(files, predictions, strict=False):
-            _save_arrays(path, prediction.outputs or {})
-    return RunResult(Path(model), predictor.device, task, tuple(predictions), similarities, tuple(files), tuple(notes))
+    shown = task.present(predictions, files, min_score)
+    warnings = (f"{each.image}: {warning}" for each in predictions for warning in each.warnings)
+    return RunResult(
+        Path(model),
+        predictor.device,
+        task.name,
+        tuple(shown.predictions),
+        shown.similarities,
+        tuple(files),
+        (*predictor.notes, *warnings, *shown.notes),
+        tuple(shown.lines),
+    )
 
 
-def _count(predictions: list[Prediction]) -> int:
-    return sum(len(prediction.detections or ()) for prediction in predictions)
-
-
-def _cosines(embeddings: Array) -> Array:
-    vectors = embeddings.astype(np.float64)
-    unit = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
-    return np.asarray(unit @ unit.T).clip(-1, 1)
-
-
-def _output_files(folder: Path, task: str, pictures: list[Path], model: PathLike) -> list[Path]:
-    files = [folder / "embeddings.npz"]
-    if task != "embedding":
-        ending = ".detections.png" if task == "detection" else ".outputs.npz"
-        files = [folder / (stem + ending) for stem in _distinct_stems(pictures)]
+def _checked(files: list[Path], pictures: list[Path], model: PathLike) -> list[Path]:
     inputs = {os.path.realpath(path) for path in (*pictures, model)}
     for path in files:
         if str(check_output(path)) in inputs:
@@ -129,13 +103,3 @@ def _distinct_stems(pictures: list[Path]) -> list[str]:
             stem = f"{picture.stem}-{copy}"
         stems[stem.casefold()] = stem
     return list(stems.values())
-
-
-def _save_arrays(path: Path, arrays: dict[str, Array]) -> None:
-    """As `np.savez` would, which cannot take an output that is named `file`."""
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
-                np.save(entry, array)
-    write_bytes(path, data.getvalue())

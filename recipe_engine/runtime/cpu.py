@@ -17,12 +17,14 @@ from recipe_engine.graph.exporting import export_region
 from recipe_engine.graph.files.external import weight_bytes
 from recipe_engine.graph.files.models import serialised
 from recipe_engine.graph.importing import import_model
-from recipe_engine.graph.ir import Node, Tensor
+from recipe_engine.graph.ir import Array, Node, Tensor
 from recipe_engine.runtime.cpu_plugins import REFERENCES
-from recipe_engine.standalone.nms import Array
 
 TIME_LIMIT_VARIABLE = "RECIPE_RUN_SECONDS"
 _LEAST_SECONDS = 10
+_Level = onnxruntime.GraphOptimizationLevel
+# onnxruntime's optimisers, above all that of layouts, fail on some right models. Those are run again without them.
+_LEVELS = (_Level.ORT_ENABLE_ALL, _Level.ORT_DISABLE_ALL)
 
 
 class CannotRun(VerificationError):
@@ -44,20 +46,42 @@ def exposing(model: onnx.ModelProto, names: Sequence[str]) -> Iterator[onnx.Mode
 class Session:
     """A model of standard ops. `watch` names inner tensors to return beside the outputs."""
 
-    def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = ()) -> None:
+    def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = (), *, as_written: bool = False) -> None:
+        """`as_written` runs each node as it stands, and frees each tensor as early as it can."""
+        self.model, self.watch = model, watch
+        self.levels = [_Level.ORT_DISABLE_ALL] if as_written else list(_LEVELS)
+        self.as_written = as_written
+        self._load()
+        self.can_loop = any(attribute.HasField("g") for node in model.graph.node for attribute in node.attribute)
+        self.megabytes = weight_bytes(model) / 2**20
+
+    def _load(self) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        try:
-            with exposing(model, watch), serialised(model) as data:
-                self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # onnxruntime's errors share no base
-            raise CannotRun(f"onnxruntime cannot load it: {_first_line(error)}") from None
-        self.can_loop = any(attribute.HasField("g") for node in model.graph.node for attribute in node.attribute)
-        self.megabytes = weight_bytes(model) / 2**20
+        if self.as_written:
+            options.execution_order, options.enable_mem_pattern = onnxruntime.ExecutionOrder.PRIORITY_BASED, False
+        while True:
+            options.graph_optimization_level = self.levels.pop(0)
+            try:
+                with exposing(self.model, self.watch), serialised(self.model) as data:
+                    self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+                return
+            except Exception as error:  # onnxruntime's errors share no base
+                if not self.levels:
+                    raise CannotRun(f"onnxruntime cannot load it: {_first_line(error)}") from None
 
     def run(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
+        while True:
+            try:
+                return self._run(feeds)
+            except CannotRun:
+                if not self.levels:
+                    raise
+                self._load()
+
+    def _run(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
         """In a thread, so that Ctrl-C and the time limit can stop it."""
         given = {item.name: feeds[item.name] for item in self.session.get_inputs() if item.name in feeds}
         options, outcome = onnxruntime.RunOptions(), []
@@ -96,10 +120,11 @@ def _first_line(error: Any) -> str:
 
 
 class CpuModel:
-    def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = ()) -> None:
+    def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = (), *, as_written: bool = False) -> None:
+        self.as_written = as_written
         self.whole: Session | None = None
         if not any(node.op_type in REFERENCES for node in model.graph.node):
-            self.whole = Session(model, watch)
+            self.whole = Session(model, watch, as_written=as_written)
             return
         with exposing(model, watch):
             self.model = import_model(model)
@@ -148,4 +173,4 @@ class CpuModel:
             for tensor in node.outputs
             if tensor in self.results or any(user not in nodes for user in tensor.consumers)
         ]
-        return Session(export_region(self.model, inputs, outputs)), outputs
+        return Session(export_region(self.model, inputs, outputs), as_written=self.as_written), outputs

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from recipe_engine.standalone.nms import Array, ranked_pairs, sigmoid, survivors
+from recipe_engine.graph.ir import Array
+from recipe_engine.standalone.nms import ranked_pairs, sigmoid, survivors
 
 EFFICIENT_CANDIDATES = 5000
 _DENSE_BELOW = 0.007

@@ -1,17 +1,91 @@
-"""Plain greedy non-maximum suppression: the meaning that every form is held to."""
+"""Plain greedy NMS on the host: the meaning that every NMS implementation is held to.
 
-from __future__ import annotations
+`rules` has the attributes of `metadata.Detection`.
+"""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+_FIRST_TRY = 4096  # candidates; nearly every picture is decided by far fewer than it has
 
 
-def overlaps(first: Array, second: Array) -> Array:
+def select(boxes: Any, scores: Any, rules: Any) -> "tuple[Any, Any]":
+    """The rows and columns that the rules keep of one image's boxes [N, 4] and scores [N, C], with no budget."""
+    allowed, final = candidates(scores, rules), clipped(boxes, rules.clip_after)
+    is_real = (final[:, 2:] - final[:, :2]).prod(1) > 0 if rules.drop_empty else np.ones(len(boxes), bool)
+    most = _FIRST_TRY
+    while True:
+        rows, columns = ranked_pairs(scores, allowed, most)
+        kept: list[int] = []
+        for index in _within_class_caps(boxes[rows], columns, rules):
+            if is_real[rows[index]]:
+                kept.append(index)
+            if len(kept) == rules.max_detections:
+                break
+        if len(kept) == rules.max_detections or len(rows) < most:
+            return rows[kept], columns[kept]
+        most *= 8
+
+
+def clipped(boxes: Any, window: "list[float] | None") -> Any:
+    return boxes if window is None else np.clip(boxes, window[:2] * 2, window[2:] * 2).astype(boxes.dtype)
+
+
+def candidates(scores: Any, rules: Any) -> Any:
+    """Which box and class pairs take part: those above the threshold and within their level's cap."""
+    allowed = scores > np.float32(rules.score_threshold)
+    if rules.level_top_k and rules.level_sizes:
+        levels = np.cumsum([0, *rules.level_sizes])
+        for index in range(len(rules.level_sizes)):
+            level = slice(levels[index], levels[index + 1])
+            best = ranked_pairs(scores[level], allowed[level], rules.level_top_k)
+            allowed[level] = False
+            allowed[level][best] = True
+    return allowed
+
+
+def ranked_pairs(scores: Any, allowed: Any, most: "int | None" = None) -> "tuple[Any, Any]":
+    """The rows and columns of the allowed scores, best first."""
+    flat, pairs = scores.ravel(), np.flatnonzero(allowed)
+    if most is not None and len(pairs) > most:
+        pairs = pairs[flat[pairs] >= np.partition(flat[pairs], -most)[-most]]
+    rows, columns = np.divmod(pairs[np.argsort(-flat[pairs], kind="mergesort")][:most], scores.shape[1])
+    return rows, columns
+
+
+def groups_of(columns: Any, rules: Any) -> Any:
+    """Boxes compete within a group."""
+    return np.zeros_like(columns) if rules.class_agnostic else columns
+
+
+def _within_class_caps(boxes: Any, columns: Any, rules: Any) -> "Iterator[int]":
+    counts: Counter[int] = Counter()
+    groups, group_count = groups_of(columns, rules), 1 if rules.class_agnostic else rules.num_classes
+    for index in survivors(boxes, groups, rules.iou_threshold):
+        counts[groups[index]] += 1
+        if counts[groups[index]] <= (rules.max_per_class or len(columns)):
+            yield index
+        elif len(counts) == group_count and min(counts.values()) >= rules.max_per_class:
+            return
+
+
+def survivors(boxes: Any, groups: Any, threshold: float, *, or_equal: bool = False) -> "Iterator[int]":
+    """Of boxes in falling order of score, those that no earlier survivor of their group overlaps."""
+    alive, limit = np.ones(len(boxes), bool), boxes.dtype.type(threshold)
+    for index in range(len(boxes)):
+        if not alive[index]:
+            continue
+        yield index
+        if threshold < 1 or or_equal:
+            rivals = index + 1 + np.flatnonzero(alive[index + 1 :] & (groups[index + 1 :] == groups[index]))
+            overlap = overlaps(boxes[index : index + 1], boxes[rivals])[0]
+            alive[rivals[overlap >= limit if or_equal else overlap > limit]] = False
+
+
+def overlaps(first: Any, second: Any) -> Any:
     """The IoU of each box in `first` with each in `second`, whichever way round their corners are."""
     (low_a, high_a), (low_b, high_b) = (
         (np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])) for boxes in (first, second)
@@ -23,28 +97,6 @@ def overlaps(first: Array, second: Array) -> Array:
         return np.nan_to_num(np.where(shared > 0, shared / union, 0), copy=False)
 
 
-def survivors(boxes: Array, groups: Array, threshold: float, *, or_equal: bool = False) -> Iterator[int]:
-    """Of boxes in falling order of score, those that no earlier survivor of their group overlaps."""
-    kept: dict[int, list[int]] = {}
-    limit = boxes.dtype.type(threshold)
-    for index, group in enumerate(groups.tolist()):
-        rivals = kept.setdefault(group, [])
-        worst = overlaps(boxes[index : index + 1], boxes[rivals]).max() if rivals else -1
-        if worst < limit or (worst == limit and not or_equal):
-            rivals.append(index)
-            yield index
-
-
-def ranked_pairs(scores: Array, allowed: Array, most: int | None = None) -> tuple[Array, Array]:
-    """The rows and columns of the allowed scores, best first."""
-    flat, pairs = scores.ravel(), np.flatnonzero(allowed)
-    if most is not None and len(pairs) > most:
-        pairs = pairs[flat[pairs] >= np.partition(flat[pairs], -most)[-most]]
-    rows, columns = np.divmod(pairs[np.argsort(-flat[pairs], kind="stable")][:most], scores.shape[1])
-    return rows, columns
-
-
-def sigmoid(logits: Array) -> Array:
+def sigmoid(logits: Any) -> Any:
     with np.errstate(over="ignore"):
-        scores: Array = 1 / (1 + np.exp(-logits))
-    return scores
+        return 1 / (1 + np.exp(-logits))

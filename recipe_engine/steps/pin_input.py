@@ -10,10 +10,13 @@ import numpy as np
 
 from recipe_engine.errors import InputError, did_you_mean
 from recipe_engine.graph.edit import all_tensors, ancestry, copy_nodes
+from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.folding import fold
 from recipe_engine.graph.ir import Graph, Model, Shape, Tensor, describe_shape
 from recipe_engine.graph.shapes import ShapeError
 from recipe_engine.metadata import Feed
+from recipe_engine.steps.batching.choice import choose_batch, declared_batch, has_batch_axis
+from recipe_engine.steps.batching.independence import is_a_batch
 from recipe_engine.steps.state import Conversion
 
 LARGEST_INPUT = 2**28  # elements, at the largest batch
@@ -22,42 +25,65 @@ _CHANNELS = (1, 3)
 
 
 def pin_input(conversion: Conversion) -> None:
-    if "pin_input" in conversion.finished:
+    """A batch is pinned to 1, and `set_batch` widens it later. Any other free first axis gets the size asked for."""
+    if conversion.is_pinned:
         return
+    conversion.is_pinned = True
     model, request = conversion.model, conversion.request
     inputs = model.graph.inputs
     for tensor in inputs:
         if tensor.dtype is None or tensor.dtype.kind not in "biuf":
             raise InputError(f'the input "{tensor.name}" is no tensor of numbers', help="export it with a tensor input")
     given = _by_input(request.input_shapes, inputs)
-    shapes = {tensor: _merge(conversion, tensor, given.get(tensor)) for tensor in inputs}
-    batched = [tensor for tensor in inputs if _has_batch_axis(tensor.shape or shapes[tensor])]
-    lead = _declared_batch(batched[0]) if batched else None
-    batched = [tensor for tensor in batched if _declared_batch(tensor) == lead]
+    shapes = _share_lengths({tensor: _merge(conversion, tensor, given.get(tensor)) for tensor in inputs})
+    batched, conversion.batch = choose_batch(shapes, given, request.batch)
+    lead, (low, _, high) = declared_batch(batched[0]) if batched else None, conversion.batch
     conversion.batch_was_free = bool(batched) and lead is None
     conversion.batched_inputs = [tensor.name for tensor in batched]
-
-    asked = next((int(given[tensor][0]) for tensor in batched if tensor in given), None)
-    low, _, high = conversion.batch = request.batch or ((asked or lead or 1),) * 3
-    if asked not in (None, 1, lead) and not low <= int(asked or 1) <= high:
-        raise InputError(f"--input-shape has a batch of {asked}, which --batch leaves out", help="give the batch once")
-    if lead not in (None, 1) and conversion.batch != (lead,) * 3:
-        raise InputError(
-            f"the model was exported for a batch of exactly {lead}",
-            help="export it with batch 1 or a free batch; any --batch then works",
-        )
-    own_batch = ("batch" if low < high else low) if request.keeps_own_batch else 1
-    pinned = {}
-    for tensor, shape in shapes.items():
-        start = (lead or own_batch,) if tensor in batched else ()
-        sizes = _fill(conversion, tensor, shape, len(start))
-        if math.prod(sizes) * high > LARGEST_INPUT:
+    sizes = {tensor: _fill(conversion, tensor, shape, int(tensor in batched)) for tensor, shape in shapes.items()}
+    for tensor in inputs:
+        if math.prod(sizes[tensor]) * high > LARGEST_INPUT:
             message = f'the input "{tensor.name}" would have more than {LARGEST_INPUT:,} elements'
             raise InputError(message, help="give a smaller --input-shape or --batch")
-        pinned[tensor.name] = (*start, *sizes)
-    set_input_shapes(model, pinned)
+
+    def with_first_axis(length: int | str) -> dict[str, Shape]:
+        return {tensor.name: (*[length] * (tensor in batched), *sizes[tensor]) for tensor in inputs}
+
+    first: int | str = lead or 1
+    if conversion.batch_was_free and high > 1:
+        set_input_shapes(model, with_first_axis("batch"))
+        if request.keeps_own_batch or not _can_be_widened(conversion, with_first_axis(1)):
+            first = "batch" if low < high else low
+    set_input_shapes(model, with_first_axis(first))
     conversion.source_feeds = [_feed(tensor) for tensor in inputs]
     conversion.feeds = copy.deepcopy(conversion.source_feeds)
+
+
+def _can_be_widened(conversion: Conversion, one_row: dict[str, Shape]) -> bool:
+    """Pinning to a fixed size is always right. It is passed over only for pictures, whose recipes expect one image."""
+    low, _, high = conversion.batch
+    if low == high and not any(picture_layout(one_row[name]) for name in conversion.batched_inputs):
+        return False
+    inputs = conversion.model.graph.inputs
+    rows = {tensor.name: np.empty([int(size or 1) for size in one_row[tensor.name]], tensor.dtype) for tensor in inputs}
+    if is_a_batch(export_model(conversion.model), rows, conversion.batched_inputs, high):
+        return True
+    conversion.note("the first axis was not shown to be a batch of independent rows, so it is left to the graph")
+    return False
+
+
+def _share_lengths(shapes: dict[Tensor, Shape]) -> dict[Tensor, Shape]:
+    """Axes that the exporter gave one name have one length, so a size given for a picture also sizes its mask."""
+    known = {
+        name: length
+        for tensor, shape in shapes.items()
+        for name, length in zip((tensor.shape or ())[1:], shape[1:], strict=False)
+        if isinstance(name, str) and name.isidentifier() and isinstance(length, int)
+    }
+    return {
+        tensor: (*shape[:1], *(known.get(size, size) if isinstance(size, str) else size for size in shape[1:]))
+        for tensor, shape in shapes.items()
+    }
 
 
 def set_input_shapes(model: Model, shapes: dict[str, Shape]) -> None:
@@ -75,22 +101,14 @@ def set_input_shapes(model: Model, shapes: dict[str, Shape]) -> None:
 
 def _by_input(shapes: dict[str, tuple[int, ...]], inputs: list[Tensor]) -> dict[Tensor, tuple[int, ...]]:
     by_name = {tensor.name: tensor for tensor in inputs}
-    if len(inputs) == 1:
-        by_name[""] = inputs[0]
+    of_that_rank = [tensor for tensor in inputs if tensor.shape and len(tensor.shape) == len(shapes.get("", ()))]
+    if len(inputs) == 1 or len(of_that_rank) == 1:
+        by_name[""] = (of_that_rank or inputs)[0]
     for name in shapes.keys() - by_name.keys():
         message = f'the model has no input "{name}"' if name else f"the model has {len(inputs)} inputs"
         advice = did_you_mean(name, filter(None, by_name)) or "write NAME:SHAPE"
         raise InputError(message, help=f"in --input-shape NAME:SHAPE, {advice}")
     return {by_name[name]: shape for name, shape in shapes.items()}
-
-
-def _has_batch_axis(shape: Shape) -> bool:
-    is_lone_picture = len(shape) == 3 and (shape[0] == 3 or (shape[2] == 3 and shape[0] != 1))
-    return len(shape) > 1 and not is_lone_picture
-
-
-def _declared_batch(tensor: Tensor) -> int | None:
-    return tensor.shape[0] if tensor.shape and isinstance(tensor.shape[0], int) else None
 
 
 def _merge(conversion: Conversion, tensor: Tensor, given: tuple[int, ...] | None) -> Shape:
@@ -101,7 +119,7 @@ def _merge(conversion: Conversion, tensor: Tensor, given: tuple[int, ...] | None
         )
     if declared is None or given is None:
         return given or declared or ()
-    is_batched = _has_batch_axis(declared)
+    is_batched = has_batch_axis(declared)
     if not is_batched and len(given) == len(declared) + 1 and (given[0] == 1 or conversion.request.batch):
         given = given[1:]
     clashes = [isinstance(have, int) and have != want for have, want in zip(declared, given, strict=False)]
@@ -168,7 +186,7 @@ def _resized_to(model: Model, shape: Sequence[int]) -> tuple[int, ...] | None:
 def picture_layout(shape: Shape) -> str | None:
     if len(shape) == 4:
         return "nchw" if shape[1] in _CHANNELS else "nhwc" if shape[3] in _CHANNELS else None
-    if len(shape) == 3 and not _has_batch_axis(shape):
+    if len(shape) == 3 and not has_batch_axis(shape):
         return "chw" if shape[0] == 3 else "hwc"
     return None
 

@@ -17,8 +17,9 @@ _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.uint8)
 
 
 def retype_input(conversion: Conversion) -> None:
-    if "retype_input" in conversion.finished:
+    if conversion.is_retyped:
         return
+    conversion.is_retyped = True
     pin_input(conversion)
     wanted_type, wanted_layout = conversion.parameters["input_type"], conversion.parameters["input_layout"]
     if wanted_type == "uint8" and not conversion.target.uint8_input:

@@ -1,4 +1,4 @@
-"""What the steps of one conversion share."""
+"""What the steps and phases of one conversion share."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from recipe_engine.graph.ir import Model
-from recipe_engine.metadata import Detection, Feed
+from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.targets.releases import Target
 
 Batch = tuple[int, int, int]  # smallest, usual, largest
@@ -24,23 +24,48 @@ class Request:
     keeps_own_batch: bool = False  # leave a free batch to the graph, rather than widen a graph for one image
 
 
+class Description:
+    """A task, as a recipe describes it. This one leaves the outputs as they are; `tasks/` has those that do not."""
+
+    needs_fixed_shapes = False  # then a ranged batch must come from widening a graph for one image
+
+    def __init__(self, name: str = "other") -> None:
+        self.name = name
+
+    def lower(self, conversion: Conversion) -> None:
+        """Build the task's outputs in ops that the target has."""
+
+    def annotate(self, info: ModelInfo) -> None:
+        """Write into the metadata what running and verifying the task need."""
+        info.task = self.name
+
+
 @dataclass
 class Conversion:
     model: Model
     request: Request
     notes: list[str] = field(default_factory=list)  # what changes for the caller
-    finished: set[str] = field(default_factory=set)  # the verbs that have run
 
+    # The inputs
+    is_pinned: bool = False
+    is_retyped: bool = False
+    source_feeds: list[Feed] = field(default_factory=list)
+    feeds: list[Feed] = field(default_factory=list)
+    fixed_inputs: dict[str, Any] = field(default_factory=dict)  # the values of inputs that became constants
+
+    # The batch
+    has_batch: bool = False  # whether `set_batch` has run
     batch: Batch = (1, 1, 1)
     batched_inputs: list[str] = field(default_factory=list)
     batch_was_free: bool = False
-    source_feeds: list[Feed] = field(default_factory=list)
-    feeds: list[Feed] = field(default_factory=list)
 
-    task: str = "other"
-    detection: Detection | None = None
-    cut: dict[str, Any] | None = None  # what verification needs to drive both tails
+    # The outputs
+    task: Description = field(default_factory=Description)
+    awaits_lowering: bool = False
     output_sources: dict[str, str] = field(default_factory=dict)  # outputs that the source has under another name
+    source_tensors: frozenset[str] = frozenset()  # those that verification can read in the untouched source
+
+    is_folded: bool = False  # from then on, each edit works out its own shapes
 
     @property
     def target(self) -> Target:
@@ -53,3 +78,11 @@ class Conversion:
     def note(self, message: str) -> None:
         if message not in self.notes:
             self.notes.append(message)
+
+    def describe_task(self, task: Description) -> None:
+        self.task, self.awaits_lowering = task, True
+
+    def lower_task(self) -> None:
+        if self.awaits_lowering:
+            self.awaits_lowering = False
+            self.task.lower(self)

@@ -1,1 +1,1 @@
-"""Reference runs and comparisons of a result with its source."""
+"""Running a source and its result on the same inputs. The tasks judge what they know, and the rest are tensors."""

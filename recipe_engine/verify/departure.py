@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 import onnx
 
+from recipe_engine.graph.ir import Array
 from recipe_engine.runtime.cpu import CpuModel
-from recipe_engine.standalone.nms import Array
 
 _AT_ONCE = 24  # tensors; each group costs a run of both models, and holds its tensors in memory
 
@@ -16,8 +16,10 @@ def first_departure(
     models: tuple[onnx.ModelProto, onnx.ModelProto],
     feeds: tuple[Mapping[str, Array], Mapping[str, Array]],
     differs: Callable[[Array, Array], str | None],
+    ignored: Collection[str],
 ) -> str | None:
-    in_source = {name for node in models[0].graph.node for name in node.output}
+    """`ignored` are outputs that a task has given the source's name and another meaning."""
+    in_source = {name for node in models[0].graph.node for name in node.output} - set(ignored)
     makers = {name: node for node in models[1].graph.node for name in node.output if name and name in in_source}
     for names in _groups(list(makers)):
         expected, found = (CpuModel(model, names).run(inputs) for model, inputs in zip(models, feeds, strict=True))
@@ -28,8 +30,13 @@ def first_departure(
             if not is_comparable or first is None or second is None or second.size % first.size:
                 continue
             if how := differs(first, second.ravel()[: first.size]):
-                return f'"{name}", from {makers[name].op_type} node "{makers[name].name}": {how}'
+                return f'"{name}"{_origin(makers[name])}: {how}'
     return None
+
+
+def _origin(node: onnx.NodeProto) -> str:
+    """The Casts that simulate FP16 have no name, and are not in the user's model."""
+    return f', from {node.op_type} node "{node.name}"' if node.name else ""
 
 
 def _groups(names: list[str]) -> Iterator[list[str]]:

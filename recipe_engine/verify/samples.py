@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from recipe_engine.images.loading import Picture, to_input
+from recipe_engine.graph.ir import Array
+from recipe_engine.images.loading import Picture
 from recipe_engine.metadata import Feed
-from recipe_engine.standalone.nms import Array
+from recipe_engine.standalone.preprocessing import to_input
 
-_SCENE = (480, 640)
+_PICTURE_SIZE = (480, 640)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Sample:
 def built_in_picture(seed: int) -> Picture:
     """Shapes on a soft, grainy background: edges, flats and texture at every scale, as in a photo."""
     random = np.random.default_rng(seed)
-    height, width = _SCENE
+    height, width = _PICTURE_SIZE
     coarse = Image.fromarray(random.integers(40, 216, (6, 8, 3), np.uint8))
     image = coarse.resize((width, height), Image.Resampling.BICUBIC)
     draw = ImageDraw.Draw(image)
@@ -38,21 +38,12 @@ def built_in_picture(seed: int) -> Picture:
     return np.asarray(np.clip(np.asarray(image) + random.normal(0, 4, (height, width, 3)), 0, 255), np.uint8)
 
 
-def fill(feeds: Sequence[Feed], batched: Sequence[bool], samples: Sequence[Sample]) -> dict[str, Array]:
-    """Inputs for one run on these samples. Those without a batch axis follow the first."""
-    filled = {}
-    for feed, has_batch in zip(feeds, batched, strict=True):
-        shape = feed.shape[1:] if has_batch else feed.shape
-        rows = [_one(feed, shape, sample) for sample in (samples if has_batch else samples[:1])]
-        filled[feed.name] = np.stack(rows) if has_batch else rows[0]
-    return filled
-
-
-def _one(feed: Feed, shape: list[int], sample: Sample) -> Array:
+def values_for(feed: Feed, shape: list[int], sample: Sample, drawn_as: str) -> Array:
+    """One sample's part of an input."""
     if feed.layout and sample.picture is not None:
-        return to_input(sample.picture, feed).reshape(shape)
+        return np.resize(to_input(sample.picture, feed), shape)
     random = np.random.default_rng([sample.seed, zlib.crc32(feed.name.encode())])
-    kind = np.dtype(feed.dtype).kind
+    kind = np.dtype(drawn_as).kind
     values: Array
     if kind == "f":
         values = random.random(shape) if sample.is_tame else random.normal(0, 3, shape)
@@ -60,4 +51,4 @@ def _one(feed: Feed, shape: list[int], sample: Sample) -> Array:
         values = random.integers(0, 2, shape)
     else:  # never 0, which may be a divisor
         values = random.integers(1, 10, shape) * (random.choice([-1, 1], shape) if kind == "i" else 1)
-    return np.asarray(values).astype(feed.dtype)
+    return np.asarray(values).astype(drawn_as).astype(feed.dtype)

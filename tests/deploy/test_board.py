@@ -1,19 +1,36 @@
-"""The comparisons and the suppression that a bundle carries."""
+"""The measures of a bundle's self-check, which are those of verification."""
 
 from dataclasses import asdict
 
 import numpy as np
 import pytest
 
-from recipe_engine.deploy.board.selfcheck import compare_detections, compare_tensors
-from recipe_engine.deploy.board.suppress import suppress
 from recipe_engine.metadata import Detection
-from recipe_engine.verify.detections import read_detections
+from recipe_engine.standalone import detector
+from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
+from recipe_engine.standalone.tolerances import FP16, FP32, measure
 
 from .support import BOXES
 
 SCORES, CLASSES = np.float32([0.9, 0.7, 0.5]), np.int32([1, 2, 3])
-RULES = {"score_threshold": 0.1, "max_detections": 10}
+
+
+def outputs(boxes, scores, classes):
+    order = np.argsort(-scores)
+    return dict(
+        zip(
+            DETECTOR_OUTPUTS,
+            [np.int32([[len(order)]]), *(rows[order][None] for rows in (boxes, scores, classes))],
+            strict=True,
+        )
+    )
+
+
+def passes(actual, tolerance, most=10, candidates=None):
+    rules = Detection("portable", "xyxy", "normalized", 3, 1, 0.1, 0.5, most)
+    sample = outputs(BOXES, SCORES, CLASSES) | (candidates or {})
+    verdicts, _ = detector.judge(sample, outputs(*actual), {"detection": asdict(rules), "size": [8, 8]}, tolerance)
+    return all(good for good, _ in verdicts)
 
 
 @pytest.mark.parametrize(
@@ -32,8 +49,16 @@ RULES = {"score_threshold": 0.1, "max_detections": 10}
     ],
 )
 def test_which_detections_pass_the_self_check(actual, in_fp32, in_fp16):
-    verdicts = [compare_detections((BOXES, SCORES, CLASSES), actual, RULES, exact)[0] for exact in (True, False)]
-    assert verdicts == [in_fp32, in_fp16]
+    assert [passes(actual, tolerance) for tolerance in (FP32, FP16)] == [in_fp32, in_fp16]
+
+
+@pytest.mark.parametrize("tolerance", [FP32, FP16])
+def test_the_last_row_of_a_full_list_may_be_another_only_if_that_is_a_real_rival(tolerance):
+    rival = np.float32([0.6, 0.6, 0.8, 0.8])
+    actual = np.vstack([BOXES[:2], rival]), SCORES, CLASSES
+    alone = {"candidate_boxes": BOXES, "candidate_scores": np.diag(SCORES)}
+    tied = {"candidate_boxes": np.vstack([BOXES, rival]), "candidate_scores": np.diag(SCORES)[[0, 1, 2, 2]]}
+    assert [passes(actual, tolerance, 3, candidates) for candidates in (None, alone, tied)] == [False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -41,35 +66,11 @@ def test_which_detections_pass_the_self_check(actual, in_fp32, in_fp16):
     [
         (1.00001, True, True),
         (1.001, False, True),
+        (1.02, False, False),
         (2, False, False),
         ([1, 1, 0.9], False, False),
         (np.nan, False, False),
     ],
 )
 def test_which_tensors_pass_the_self_check(factor, in_fp32, in_fp16):
-    assert [compare_tensors("y", SCORES, SCORES * factor, exact)[0] for exact in (True, False)] == [in_fp32, in_fp16]
-
-
-@pytest.mark.parametrize(
-    "rules",
-    [
-        {},
-        {"class_agnostic": True},
-        {"max_per_class": 3},
-        {"max_per_class": 3, "class_agnostic": True},
-        {"level_sizes": [40, 20], "level_top_k": 7},
-        {"clip_after": [0, 0, 1, 1], "drop_empty": True, "max_per_class": 8},
-        {"drop_empty": True},
-    ],
-)
-@pytest.mark.parametrize("threshold", [0.0, 0.9, 1.0])
-def test_the_boards_suppression_is_the_packages(rules, threshold):
-    random = np.random.default_rng(0)
-    corners = random.uniform(-0.4, 1.2, (60, 2))
-    sides = random.uniform(0.2, 0.6, (60, 2)) * (random.random((60, 1)) > 0.1)
-    boxes, scores = np.float32(np.hstack([corners, corners + sides])), random.random((60, 3), np.float32)
-    detection = Detection("none", "xyxy", "normalized", 3, 1, threshold, 0.3, 20, **rules)
-    wanted = read_detections({"boxes": boxes[None], "scores": scores[None]}, detection)[0]
-    found = suppress(boxes, scores, asdict(detection))
-    for ours, theirs in zip(found, (wanted.boxes, wanted.scores, wanted.classes), strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+    assert [not measure(SCORES, SCORES * factor, tolerance).fault for tolerance in (FP32, FP16)] == [in_fp32, in_fp16]

@@ -47,7 +47,7 @@ def test_a_bundle_builds_checks_and_infers(fake, tmp_path, target, version, form
     assert (folder / "triton/pets/1/model.plan").read_bytes() == (folder / "model.engine").read_bytes()
     outcome = infer(folder, photo, "--check")
     assert outcome.returncode == 0, outcome.stderr
-    assert "3 of 3 expected" in outcome.stdout and "self-check passed" in outcome.stdout
+    assert "3 detections match" in outcome.stdout and "self-check passed" in outcome.stdout
     found = json.loads(outcome.stdout.splitlines()[0])["detections"]
     assert [item["label"] for item in found] == ['"""é $(touch x)', "dog"]
     np.testing.assert_allclose([item["box"] for item in found], BOXES[:2] * [200, 100, 200, 100], atol=1e-3)
@@ -109,13 +109,12 @@ def python_36():
 def test_jetpack_4_scripts_load_in_a_real_python_36(tmp_path):
     python = python_36()
     folder = bundle(detector(tmp_path / "m.onnx", target="jetpack-4.6"), tmp_path / "b").folder
-    shutil.copy(Path(bundle.__code__.co_filename).with_name("board") / "suppress.py", folder)
+    shared = ", ".join(f"standalone.{path.stem}" for path in (folder / "standalone").glob("[a-z]*.py"))
     # Importing goes further than compiling: it also evaluates annotations and finds each standard module.
-    code = "import sys; sys.modules['numpy'] = sys; import build, infer, selfcheck, suppress"
+    code = f"import sys, unittest.mock as m; sys.modules.update(numpy=m.Mock(), PIL=m.Mock()); import {shared}"
+    code += "; import build, infer, selfcheck"
     outcome = subprocess.run([python, "-E", "-c", code], cwd=folder, capture_output=True, text=True)
     assert outcome.returncode == 0, outcome.stderr
-    script = (folder / "infer.py").read_text()
-    assert "num_bindings" in script and "num_io_tensors" not in script and "# <" not in script
 
 
 def test_the_command_writes_the_same_bytes_each_time(cli, tmp_path):

@@ -2,9 +2,8 @@ import pytest
 
 from recipe_engine.errors import InputError
 from recipe_engine.jobs.labels import read_labels
-from recipe_engine.metadata import Detection
 
-TWO_CLASSES = Detection("portable", "xyxy", "pixels", 2, 1, 0.0, 0.5, 10)
+TWO_CLASSES = range(1, 3)
 LABEL_MAP = """# pets
 item { name: "/m/01" id: 1 display_name: "café" keypoints { id: 7 label: "ear" } }
 item {
@@ -14,9 +13,9 @@ item {
 """
 
 
-def read(tmp_path, content, name="labels.txt", detection=TWO_CLASSES):
+def read(tmp_path, content, name="labels.txt", classes=TWO_CLASSES):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_labels(tmp_path / name, detection)
+    return read_labels(tmp_path / name, classes)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image, ImageOps
 
 from recipe_engine.errors import InputError
-from recipe_engine.images.loading import find_pictures, load_picture, to_input
+from recipe_engine.images.loading import find_pictures, load_picture
 from recipe_engine.metadata import Feed
+from recipe_engine.standalone.preprocessing import to_input
 
 RGB = np.random.RandomState(0).randint(0, 256, (6, 8, 3), np.uint8)
 GREY = RGB[..., 0]

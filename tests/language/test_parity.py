@@ -9,6 +9,7 @@ import onnx
 import pytest
 import yaml
 
+from recipe_engine.convert.verbs import IMPLEMENTATIONS
 from recipe_engine.expressions.functions import Functions
 from recipe_engine.files import bundled_folder
 from recipe_engine.graph.importing import import_model
@@ -17,9 +18,8 @@ from recipe_engine.language.loader import load_recipe
 from recipe_engine.language.schema import recipe_schema
 from recipe_engine.language.signatures import functions, target_facts, verbs
 from recipe_engine.language.step_parser import StepParser
-from recipe_engine.steps import detect
-from recipe_engine.steps.verbs import IMPLEMENTATIONS
 from recipe_engine.targets.releases import resolve_target
+from recipe_engine.tasks.detection.source import Source
 
 from .support import SMALL, write
 
@@ -104,7 +104,7 @@ def test_the_steps_are_those_of_the_signatures():
     assert IMPLEMENTATIONS.keys() == verbs().keys()
     for name, verb in verbs().items():
         taken = list(inspect.signature(IMPLEMENTATIONS[name]).parameters)[1:]
-        taken = [field.name for field in dataclasses.fields(detect.Source)] if name == "detect" else taken
+        taken = [field.name for field in dataclasses.fields(Source)] if name == "detect" else taken
         assert set(taken) == verb.arguments.keys(), name
         for parameter in verb.parameters.values():
             assert parameter.parse(parameter.default) == parameter.default

@@ -10,9 +10,15 @@ import importlib
 import json
 import os
 import sys
-from typing import Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from recipe_engine.standalone import detector, preprocessing
+else:
+    from standalone import detector, preprocessing
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 DTYPES = {"FLOAT": "f4", "HALF": "f2", "INT8": "i1", "UINT8": "u1", "INT32": "i4", "INT64": "i8", "BOOL": "?"}
@@ -57,6 +63,7 @@ class Gpu:
 class Engine:
     def __init__(self, path: str, model: "dict[str, Any]") -> None:
         self.gpu = Gpu()
+        self.has_named_tensors = model["named_tensors"]
         trt: Any = importlib.import_module(model["module"])
         self.logger = trt.Logger(trt.Logger.WARNING)
         # Plugins must be registered before the engine is read.
@@ -76,25 +83,7 @@ class Engine:
     def run(self, feeds: "dict[str, Any]") -> "dict[str, Any]":
         """Every input and output gets a buffer, sized once the inputs' shapes are set."""
         arrays, addresses = {}, []
-        # <by index>
-        for name, array in feeds.items():
-            index = self.engine.get_binding_index(name)
-            if -1 in tuple(self.engine.get_binding_shape(index)):
-                self.context.set_binding_shape(index, array.shape)
-        tensors = [
-            (self.engine.get_binding_name(i), self.engine.get_binding_dtype(i), self.context.get_binding_shape(i))
-            for i in range(self.engine.num_bindings)
-        ]
-        # </by index>
-        # <by name>
-        for name, array in feeds.items():
-            if -1 in tuple(self.engine.get_tensor_shape(name)):
-                self.context.set_input_shape(name, array.shape)
-        tensors = [
-            (name, self.engine.get_tensor_dtype(name), self.context.get_tensor_shape(name))
-            for name in map(self.engine.get_tensor_name, range(self.engine.num_io_tensors))
-        ]
-        # </by name>
+        tensors = self.bind_by_name(feeds) if self.has_named_tensors else self.bind_by_index(feeds)
         for name, dtype, shape in tensors:
             if -1 in tuple(shape) or (name in feeds and feeds[name].shape != tuple(shape)):
                 raise RuntimeError(f"the inputs do not fit the engine, whose {name} is {tuple(shape)}")
@@ -110,46 +99,45 @@ class Engine:
             self.gpu.copy(name, array, to_device=False)
         return outputs
 
+    def bind_by_index(self, feeds: "dict[str, Any]") -> "list[tuple[str, Any, Any]]":
+        """Set the inputs' shapes, and give each tensor's name, type and shape. Before TensorRT 8.5."""
+        for name, array in feeds.items():
+            index = self.engine.get_binding_index(name)
+            if -1 in tuple(self.engine.get_binding_shape(index)):
+                self.context.set_binding_shape(index, array.shape)
+        return [
+            (self.engine.get_binding_name(i), self.engine.get_binding_dtype(i), self.context.get_binding_shape(i))
+            for i in range(self.engine.num_bindings)
+        ]
+
+    def bind_by_name(self, feeds: "dict[str, Any]") -> "list[tuple[str, Any, Any]]":
+        for name, array in feeds.items():
+            if -1 in tuple(self.engine.get_tensor_shape(name)):
+                self.context.set_input_shape(name, array.shape)
+        return [
+            (name, self.engine.get_tensor_dtype(name), self.context.get_tensor_shape(name))
+            for name in map(self.engine.get_tensor_name, range(self.engine.num_io_tensors))
+        ]
+
 
 def read_picture(path: str, model: "dict[str, Any]") -> "tuple[Any, tuple[int, int]]":
     """The input, filled with the picture, and the picture's own width and height."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
-    feed = model["picture"]
-    image: Any = Image.open(path)
-    image = (ImageOps.exif_transpose(image) if hasattr(ImageOps, "exif_transpose") else image).convert("RGB")
-    small = image.resize(tuple(model["size"]), getattr(Image, "Resampling", Image).BILINEAR)
-    pixels = np.asarray(small.convert("L"))[..., None] if feed["colours"] == "grey" else np.asarray(small)
-    values = (pixels[..., :: -1 if feed["colours"] == "bgr" else 1] * feed["scale"] - feed["mean"]) / feed["std"]
-    values = values.transpose(2, 0, 1) if feed["layout"].endswith("chw") else values
-    return np.broadcast_to(values, feed["shape"]), image.size
+    feed = SimpleNamespace(**model["picture"])
+    picture = importlib.import_module("standalone.pictures").as_shown(Image.open(path))
+    return np.broadcast_to(preprocessing.to_input(picture, feed), feed.shape), (picture.shape[1], picture.shape[0])
 
 
 def detections(outputs: "dict[str, Any]", model: "dict[str, Any]") -> "tuple[Any, Any, Any]":
     """The first image's boxes, as left, top, right and bottom from 0 to 1, with their scores and classes."""
-    rules = model["detection"]
-    # <suppress on the device>
-    count = int(outputs["num_detections"].flat[0])
-    boxes, scores, classes = (outputs["detection_" + name][0, :count] for name in ("boxes", "scores", "classes"))
-    # </suppress on the device>
-    # <suppress on the host>
-    boxes, scores, classes = importlib.import_module("suppress").suppress(
-        outputs["boxes"][0], outputs["scores"][0], rules
-    )
-    # </suppress on the host>
-    boxes = boxes[:, [1, 0, 3, 2]] if rules["box_order"] == "yxyx" else boxes
-    return (boxes if rules["box_units"] == "normalized" else boxes / (model["size"] * 2)), scores, classes
+    return detector.first_image(outputs, model)
 
 
 def describe(outputs: "dict[str, Any]", size: "tuple[int, int]", model: "dict[str, Any]", min_score: float) -> Any:
-    if not model["detection"]:
-        return {"outputs": {name: array.tolist() for name, array in outputs.items()}}
-    boxes, scores, classes = detections(outputs, model)
-    found = [
-        {"box": (boxes[i] * (size * 2)).tolist(), "score": float(scores[i]), "class_id": int(classes[i])}
-        for i in np.flatnonzero(scores >= min_score)
-    ]
-    return {"detections": [dict(item, label=model["labels"].get(str(item["class_id"]))) for item in found]}
+    """The first image's results, for a picture of this width and height."""
+    transform = preprocessing.transform_for(size, SimpleNamespace(**model["picture"]))
+    return importlib.import_module("standalone." + model["reader"]).describe(outputs, transform, model, min_score)
 
 
 def main() -> int:
@@ -169,7 +157,10 @@ def main() -> int:
     for path in arguments.pictures:
         array, size = read_picture(path, model)
         outputs = engine.run({model["picture"]["name"]: array})
-        print(json.dumps(dict(image=path, **describe(outputs, size, model, arguments.min_score))))
+        results = describe(outputs, size, model, arguments.min_score)
+        print(json.dumps(dict(image=path, **results)))
+        for warning in results.get("warnings", ()):
+            print(f"warning: {path}: {warning}", file=sys.stderr)
     if arguments.check or not arguments.pictures:
         return 0 if importlib.import_module("selfcheck").check(engine.run, detections, model, HERE) else 1
     return 0

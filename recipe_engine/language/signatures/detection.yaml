@@ -1,32 +1,33 @@
 steps:
   detect:
     help: >-
-      Replace everything after `boxes` and `scores` by non-maximum suppression with four fixed-size outputs, in the
-      form that the target has. The arguments describe the source; the parameters let users depart from it.
+      Describe a detector. Everything after `boxes` and `scores` is replaced by four fixed-size outputs, from an NMS
+      implementation that the target has. The arguments describe the source; the parameters let users depart from it.
     with:
       boxes: {type: tensor, required: true, help: "Corners, [B, N, 4]."}
       scores: {type: tensor, required: true, help: "[B, N, C], before `activation`."}
       activation: {type: choice, choices: [none, sigmoid, softmax], default: none, help: What turns `scores` into scores.}
-      background: {type: bool, default: false, help: Column 0 of `scores` is no class.}
+      background: {type: choice, choices: ["false", "true", last], default: "false", help: "With `true`, column 0 of `scores` is no class; with `last`, the last column is none."}
       first_class: {type: int, default: 0, help: The number of the first real class.}
       score_threshold: {type: float, min: 0, required: true, help: A detection scores more than this.}
-      iou_threshold: {type: float, min: 0, max: 1, required: true, help: A box is suppressed above this overlap.}
+      iou_threshold: {type: float, min: 0, max: 1, help: "A box is suppressed above this overlap. Without it there is no NMS, and the best `max_detections` candidates are kept."}
       max_detections: {type: int, min: 1, required: true, help: The outputs' length.}
-      max_per_class: {type: int, min: 1, help: The most boxes that suppression keeps of one class; of all classes under `class_agnostic`.}
+      max_per_class: {type: int, min: 1, help: The most boxes that NMS keeps of one class; of all classes under `class_agnostic`.}
       level_sizes: {type: numbers, help: How many of the N boxes each pyramid level has.}
       level_top_k: {type: int, min: 1, help: The most box and class pairs that one level puts forward.}
       best_class_only: {type: bool, default: false, help: Each box stands only for its best class.}
       class_agnostic: {type: bool, default: false, help: Boxes suppress those of other classes too.}
-      clip_before: {type: numbers, help: "A window of four corners, that boxes are clipped to before suppression."}
-      clip_after: {type: numbers, help: "The same, after suppression."}
+      clip_before: {type: numbers, help: "A window of four corners, that boxes are clipped to before NMS."}
+      clip_after: {type: numbers, help: "The same, after NMS."}
       drop_empty: {type: bool, default: false, help: "Drop boxes with no area, after `clip_after` and before `max_detections`."}
       box_scale: {type: numbers, help: Four factors on the final corners.}
       box_order: {type: choice, choices: [xyxy, yxyx], required: true, help: The order of the corners.}
       box_units: {type: choice, choices: [pixels, normalized], required: true, help: "Of the final corners, relative to the model's input."}
-      raw_boxes: {type: tensor, help: "The head's output that `boxes` is decoded from. Verification drives both tails from it, and it is where FP32 starts."}
+      raw_boxes: {type: tensor, help: "The head's output that `boxes` is decoded from. Verification feeds both models' post-processing from here, and it is where FP32 starts."}
       raw_scores: {type: tensor, help: "The same for `scores`, with its batch and its order of elements."}
+      source_selects: {type: bool, help: "Whether the source's outputs are detections, chosen by NMS or a TopK, and not one row for each box. Default: whether it has a NonMaxSuppression."}
     parameters:
-      nms: {type: choice, choices: [auto, efficient, batched, portable, none], default: auto, help: The form of suppression.}
+      nms: {type: choice, choices: [auto, efficient, batched, portable, none], default: auto, help: The NMS implementation.}
       score_threshold: {type: float, min: 0, max: 1, help: "Keep detections that score more than this. Default: the model's."}
       iou_threshold: {type: float, min: 0, max: 1, help: "Suppress boxes that overlap more than this. Default: the model's."}
       max_detections: {type: int, min: 1, max: 3840, help: "The outputs' length. Default: the model's."}
@@ -37,3 +38,4 @@ steps:
       candidates: {type: int, min: 1, max: 3840, help: "Budget: at least this many of the best box and class pairs take part. Default: 7 times max_detections, and at least 1000."}
       rounds: {type: int, min: 1, max: 256, default: 16, help: "Budget of `portable`: the longest chain of boxes that suppress one another."}
       survivors: {type: int, min: 1, max: 3840, help: "Budget of the plugins: how many boxes they return before the per-class cap and the dropping of empty boxes. Default: chosen from the caps."}
+      count_candidates: {type: bool, help: "Add the output `num_candidates`, from which `run` tells when an engine's budget of candidates was full. Default: only in a bundle."}

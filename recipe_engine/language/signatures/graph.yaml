@@ -2,7 +2,13 @@ steps:
   pin_input:
     help: >-
       Fix every input's shape: to `--input-shape`, else to the model's own, else to the size that the graph resizes
-      its picture to. A free batch becomes 1, and `set_batch` widens it at the end.
+      its picture to. A free first axis that is shown to be a batch becomes 1, and `set_batch` widens it
+      at the end; any other gets the size that was asked for.
+  fix_input:
+    help: Replace an input that is the same for every picture by a constant. Verification feeds the source that value.
+    with:
+      input: {type: tensor, required: true, help: One of the model's inputs.}
+      value: {type: numbers, required: true, help: "One number, or one for each element of the last axis."}
   inline_control_flow:
     help: As `fold_constants`, and replace each Loop and If that the pinned shapes decide by its body.
   fold_constants:

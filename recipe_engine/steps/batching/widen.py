@@ -25,8 +25,9 @@ class CannotWiden(ConversionError):
 
 
 def set_batch(conversion: Conversion) -> None:
-    if "set_batch" in conversion.finished:
+    if conversion.has_batch:
         return
+    conversion.has_batch = True
     pin_input(conversion)
     model, (low, _, high) = conversion.model, conversion.batch
     lone_pictures = [feed.name for feed in conversion.feeds if feed.layout in ("chw", "hwc")]
@@ -69,7 +70,7 @@ def _widen(conversion: Conversion, inputs: list[Tensor], lifter: Lifter) -> None
         try:
             _lift(lifter, node)
         except Unliftable:
-            has_own_batch = conversion.batch_was_free and not conversion.detection
+            has_own_batch = conversion.batch_was_free and not conversion.task.needs_fixed_shapes
             if has_own_batch or not isinstance(lifter.batch, int) or lifter.batch > MOST_COPIES:
                 raise
             lifter.lift(node, once_for_each_image)

@@ -1,0 +1,83 @@
+"""Calling a built-in step with its arguments checked against its signature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from recipe_engine.errors import ConversionError
+from recipe_engine.expressions.functions import Functions
+from recipe_engine.expressions.values import Unmet, show
+from recipe_engine.graph.edit import tidy
+from recipe_engine.graph.ir import Tensor
+from recipe_engine.graph.operands import SpellingError
+from recipe_engine.graph.shapes import ShapeError
+from recipe_engine.language.parameters import Parameter
+from recipe_engine.language.signatures import verbs
+from recipe_engine.steps import graph_passes
+from recipe_engine.steps.batching.widen import set_batch
+from recipe_engine.steps.describe import describe
+from recipe_engine.steps.fix_input import fix_input
+from recipe_engine.steps.keep_fp32 import keep_fp32
+from recipe_engine.steps.pin_input import pin_input
+from recipe_engine.steps.retype_input import retype_input
+from recipe_engine.steps.set_outputs import set_outputs
+from recipe_engine.steps.state import Conversion
+from recipe_engine.tasks.registry import TASK_VERBS
+
+IMPLEMENTATIONS: dict[str, Callable[..., None]] = {
+    "pin_input": pin_input,
+    "fix_input": fix_input,
+    "inline_control_flow": graph_passes.inline_control_flow,
+    "fold_constants": graph_passes.fold_constants,
+    "simplify": graph_passes.simplify,
+    "describe": describe,
+    "keep_fp32": keep_fp32,
+    "set_outputs": set_outputs,
+    "retype_input": retype_input,
+    "set_batch": set_batch,
+    "convert_opset": graph_passes.convert_opset,
+    **TASK_VERBS,
+}
+
+
+@contextmanager
+def reporting_shapes() -> Iterator[None]:
+    try:
+        yield
+    except (ShapeError, SpellingError) as error:
+        advice = "the model may not take this size: try another --input-shape, or export it again"
+        raise ConversionError(str(error), help=advice) from None
+
+
+def use(conversion: Conversion, verb: str, given: dict[str, Any] | None = None) -> None:
+    functions = Functions(conversion.model, conversion.target)
+    arguments = {
+        name: _typed(argument, (given or {}).get(name), functions) for name, argument in verbs()[verb].arguments.items()
+    }
+    revision = conversion.model.revision
+    with reporting_shapes():
+        IMPLEMENTATIONS[verb](conversion, **arguments)
+    if conversion.model.revision != revision and verb in ("convert_opset", "keep_fp32"):
+        tidy(conversion.model)
+
+
+def _typed(argument: Parameter, value: Any, functions: Functions) -> Any:
+    if value is None and not argument.required:
+        return argument.default
+    items = value if isinstance(value, list) else [value]
+    try:
+        if argument.type in ("tensor", "tensors"):
+            if all(isinstance(item, Tensor) for item in items) and (argument.type == "tensors" or items is not value):
+                return items if argument.type == "tensors" else value
+        elif argument.type == "words":
+            if all(isinstance(item, str) and item for item in items):
+                return items
+        elif argument.type == "numbers":
+            return [float(number) for number in functions.array(value).ravel()]
+        elif value is not None:
+            return argument.parse(functions.scalar(value) if argument.type in ("int", "float") else value)
+    except (ValueError, TypeError, Unmet):
+        pass
+    raise ConversionError(f"`{argument.name}` takes {argument.kind}, not {show(value)}", help=argument.help)

@@ -1,0 +1,86 @@
+"""One image's detections, read from a converted model's outputs. `rules` has the attributes of `metadata.Detection`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import nms
+from .preprocessing import ImageTransform
+
+DETECTOR_OUTPUTS = ("num_detections", "detection_boxes", "detection_scores", "detection_classes")
+HOST_NMS_OUTPUTS = ("boxes", "scores")
+CANDIDATE_COUNT = "num_candidates"
+SWAPPED_AXES = [1, 0, 3, 2]
+
+
+class Detections:
+    def __init__(self, boxes: Any, scores: Any, classes: Any) -> None:
+        self.boxes, self.scores, self.classes = boxes, scores, classes
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def only(self, chosen: Any) -> "Detections":
+        return Detections(self.boxes[chosen], self.scores[chosen], self.classes[chosen])
+
+    def with_boxes(self, boxes: Any) -> "Detections":
+        return Detections(boxes, self.scores, self.classes)
+
+
+def output_names(rules: Any) -> "tuple[str, ...]":
+    return HOST_NMS_OUTPUTS if rules.nms == "none" else DETECTOR_OUTPUTS
+
+
+def read_detections(outputs: "Mapping[str, Any]", rules: Any) -> "list[Detections]":
+    """One for each image, in the model's own box order and units."""
+    if rules.nms == "none":
+        return [host_nms(boxes, scores, rules) for boxes, scores in zip(outputs["boxes"], outputs["scores"])]
+    counts, *lists = (outputs[name] for name in DETECTOR_OUTPUTS)
+    return [Detections(*(rows[image, : int(count)] for rows in lists)) for image, count in enumerate(counts.ravel())]
+
+
+def host_nms(boxes: Any, scores: Any, rules: Any) -> Detections:
+    rows, columns = nms.select(boxes, scores, rules)
+    return Detections(nms.clipped(boxes[rows], rules.clip_after), scores[rows, columns], columns + rules.first_class)
+
+
+def picture_boxes(found: Detections, rules: Any, transform: ImageTransform) -> Any:
+    """Left, top, right and bottom, in the picture's own pixels."""
+    boxes = found.boxes[:, SWAPPED_AXES] if rules.box_order == "yxyx" else found.boxes
+    return transform.to_picture(boxes.reshape(-1, 2, 2), rules.box_units == "normalized").reshape(-1, 4)
+
+
+def extent(rules: Any, width: int, height: int) -> Any:
+    """The input's size at each of a box's four corners, in the boxes' units."""
+    if rules.box_units == "normalized":
+        return np.ones(4)
+    return np.array([height, width] * 2 if rules.box_order == "yxyx" else [width, height] * 2, float)
+
+
+def layout_faults(outputs: "Mapping[str, Any]", rules: Any) -> "list[str]":
+    """How the outputs break their contract, whatever the reference says."""
+    if rules.nms == "none":
+        return []
+    counts, *lists = (outputs[name] for name in DETECTOR_OUTPUTS)
+    faults = set()
+    for image, count in enumerate(counts.ravel()):
+        if not 0 <= count <= lists[0].shape[1]:
+            faults.add(f"the count is {count}, of {lists[0].shape[1]} rows")
+        elif any(np.any(rows[image, int(count) :] != 0) for rows in lists):
+            faults.add("rows past the count are not zero")
+    for found in read_detections(outputs, rules):
+        if np.any(np.diff(found.scores) > 1e-6):
+            faults.add("the scores do not fall")
+        sizes = np.unique(nms.groups_of(found.classes, rules), return_counts=True)[1]
+        if rules.max_per_class and np.any(sizes > rules.max_per_class):
+            faults.add(f"a class has more than {rules.max_per_class} detections")
+    return sorted(faults)
+
+
+def full_budget(outputs: "Mapping[str, Any]", image: int, rules: Any, budget: "Mapping[str, Any]") -> "str | None":
+    """A warning where candidates were left out. They score less than all others, so a full list has lost nothing."""
+    count, load = (int(outputs[name].ravel()[image]) for name in (DETECTOR_OUTPUTS[0], CANDIDATE_COUNT))
+    if load <= budget["limit"] or count >= rules.max_detections:
+        return None
+    return f"{load} candidates pass the score threshold, so detections may be missing: {budget['advice']}"

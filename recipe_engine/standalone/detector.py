@@ -1,0 +1,61 @@
+"""What a bundle's scripts do with a detector's outputs. `model` is the bundle's model.json."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from .detections import (
+    CANDIDATE_COUNT,
+    extent,
+    full_budget,
+    layout_faults,
+    output_names,
+    picture_boxes,
+    read_detections,
+)
+from .matching import Candidates, Matcher
+from .preprocessing import ImageTransform
+from .tolerances import Tolerance
+
+
+def describe(outputs: "dict[str, Any]", transform: ImageTransform, model: "dict[str, Any]", min_score: float) -> Any:
+    rules = SimpleNamespace(**model["detection"])
+    found = read_detections(outputs, rules)[0]
+    found = found.only(found.scores >= min_score)
+    items = [
+        {"box": box.tolist(), "score": float(score), "class_id": int(n), "label": model["labels"].get(str(int(n)))}
+        for box, score, n in zip(picture_boxes(found, rules, transform), found.scores, found.classes)
+    ]
+    warning = model["budget"] and full_budget(outputs, 0, rules, model["budget"])
+    return {"detections": items, "warnings": [warning] if warning else []}
+
+
+def judge(
+    sample: "dict[str, Any]", actual: "dict[str, Any]", model: "dict[str, Any]", tolerance: Tolerance
+) -> "tuple[list[tuple[bool, str]], list[str]]":
+    """The verdicts, and the outputs that they cover. `sample` has the expected outputs and the `evidence` arrays."""
+    rules = SimpleNamespace(**model["detection"])
+    if rules.nms == "none":  # the caller may apply any rules to these outputs, so they are compared as tensors
+        return [], []
+    matcher = Matcher(rules, extent(rules, *model["size"]), tolerance)
+    among = Candidates(sample["candidate_boxes"], sample["candidate_scores"]) if "candidate_boxes" in sample else None
+    verdicts = [(False, fault) for fault in layout_faults(actual, rules)]
+    for expected, found in zip(read_detections(sample, rules), read_detections(actual, rules)):
+        comparison = matcher.compare(expected, found, among)
+        matched, total = comparison.tally(tolerance)
+        if not len(expected) and not len(found):
+            verdicts.append((True, "no detections, as expected; a sample with objects in it would check more"))
+        else:
+            is_vacuous = not len(comparison.matched) and not comparison.agrees
+            verdicts.append((matched >= tolerance.share * total and not is_vacuous, str(comparison)))
+    # Scores at the threshold make the count of candidates differ, and it is no result.
+    return verdicts, [*output_names(rules), CANDIDATE_COUNT]
+
+
+def first_image(outputs: "dict[str, Any]", model: "dict[str, Any]") -> "tuple[Any, Any, Any]":
+    """Its boxes, as left, top, right and bottom from 0 to 1 of the input, with their scores and classes."""
+    rules = SimpleNamespace(**model["detection"])
+    found, size = read_detections(outputs, rules)[0], model["size"]
+    boxes = picture_boxes(found, rules, ImageTransform((1, 1), size, size, (0, 0)))
+    return boxes, found.scores, np.asarray(found.classes)

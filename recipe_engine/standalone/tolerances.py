@@ -1,0 +1,65 @@
+"""How closely a result must agree with its reference, and the measure for tensors."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Tolerance(NamedTuple):
+    precision: str
+    largest_error: float  # of a tensor: its largest difference, over its largest value
+    rms_error: "float | None"  # of each image's part of a tensor: the length of the difference, over its own
+    inner_rms_error: "float | None"  # the same for an inner tensor, whose effect on the outputs is judged too
+    score: float  # between matched detections
+    box_iou: "float | None"  # at which boxes match, besides those within CORNER_ERROR
+    score_tie: float  # scores this close may be ranked either way
+    iou_tie: float  # an overlap this close to the threshold may fall on either side
+    confident: float  # the detections that score this or more...
+    share: float  # ...must be matched at this rate
+
+    @property
+    def is_exact(self) -> bool:
+        return self.rms_error is None
+
+
+CORNER_ERROR = 1e-3  # of the image's size
+FP32 = Tolerance("fp32", 1e-4, None, None, 1e-3, None, 1e-5, 2e-3, 0.0, 1.0)
+# These RMS errors imply cosines of 0.9999 and 0.999, and unlike a cosine they see a wrong scale.
+FP16 = Tolerance("fp16", 0.05, 0.0141, 0.0447, 0.03, 0.9, 0.03, 0.02, 0.3, 0.97)
+BY_PRECISION = {"fp32": FP32, "tf32": FP16._replace(precision="tf32"), "fp16": FP16}
+
+
+class Measure(NamedTuple):
+    largest_error: float
+    rms_error: float
+    cosine: float
+    fault: "str | None"  # how it is outside the tolerance
+
+
+def measure(expected: Any, found: Any, tolerance: Tolerance, images: int = 1, is_inner: bool = False) -> Measure:
+    """Infinities and NaNs must be in the same places. In FP32, whole numbers must be equal."""
+    endless = float("inf")
+    if expected.size != found.size:
+        return Measure(endless, endless, 0.0, f"the shape {list(found.shape)}, and not {list(expected.shape)}")
+    if not expected.size:
+        return Measure(0.0, 0.0, 1.0, None)
+    rows = images if expected.size % images == 0 else 1
+    wanted, got = (np.array(values, np.float64).reshape(rows, -1) for values in (expected, found))
+    odd = ~(np.isfinite(wanted) & np.isfinite(got))
+    if not np.all((wanted[odd] == got[odd]) | (np.isnan(wanted[odd]) & np.isnan(got[odd]))):
+        return Measure(endless, endless, 0.0, "infinities or NaNs in other places")
+    wanted[odd] = got[odd] = 0
+
+    is_float = expected.dtype.kind == "f"
+    largest = float(np.abs(wanted - got).max() / (max(np.abs(wanted).max(), 1e-30) if is_float else 1))
+    own, other, gap = (np.linalg.norm(values, axis=1) for values in (wanted, got, wanted - got))
+    rms = float((gap / np.maximum(own, 1e-30)).max())
+    cosine = float(np.where(gap == 0, 1, (wanted * got).sum(1) / np.maximum(own * other, 1e-30)).min())
+
+    fault = None
+    most_rms = tolerance.inner_rms_error if is_inner else tolerance.rms_error
+    if most_rms is not None and rms > most_rms:
+        fault = f"an RMS error of {rms:.2g} and a cosine of {cosine:.6f}, where the RMS error may be {most_rms:g}"
+    elif largest > tolerance.largest_error and (tolerance.is_exact or (is_float and not is_inner)):
+        fault = f"a relative error of {largest:.2g}, above {tolerance.largest_error:g}"
+    return Measure(largest, rms, cosine, fault)

@@ -1,1 +1,0 @@
-"""The forms that `detect` is lowered to."""

@@ -1,0 +1,124 @@
+"""What the rest of the package may ask of a converted model's task. The answers here are those for plain tensors."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from recipe_engine.files import write_bytes
+from recipe_engine.graph.chain import Chain
+from recipe_engine.graph.ir import Array
+from recipe_engine.metadata import Feed, ModelInfo
+from recipe_engine.standalone.preprocessing import ImageTransform
+from recipe_engine.tasks.judging import Arrays, Judge, Setting
+from recipe_engine.tasks.prediction import Prediction
+
+
+@dataclass(frozen=True)
+class Inference:
+    """One batch's outputs, with what decoding them needs."""
+
+    outputs: Arrays
+    watched: Arrays  # the inner tensors that the task asked for; an engine shows none
+    batch: int
+    labels: Mapping[int, str]
+    note: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """What `recipe run` makes of all its predictions."""
+
+    predictions: Sequence[Prediction]
+    lines: Sequence[str]
+    notes: Sequence[str] = ()
+    similarities: Array | None = None
+
+
+@dataclass(frozen=True)
+class Nvinfer:
+    """The task's part of DeepStream's config."""
+
+    properties: dict[str, Any]
+    class_attributes: dict[str, Any] = field(default_factory=dict)
+    labels: str | None = None  # the text of labels.txt
+    note: str | None = None
+
+
+class Task:
+    name = "other"
+    summary = ""  # a few words for the line that `apply` prints
+    class_numbers: range | None = None  # those that labels can name
+    splits_by_image = False  # whether a batch's outputs can be told apart by picture
+    takes_noise = True  # whether noise is a fair input for verification
+    noise_warning: str | None = None  # for timings on noise
+    watched: tuple[str, ...] = ()  # inner tensors that `decode` uses where it can have them
+
+    # Running
+
+    def decode(self, inference: Inference, image: int, transform: ImageTransform, blank: Prediction) -> Prediction:
+        return replace(blank, outputs=inference.outputs)
+
+    def file_names(self, stems: Sequence[str]) -> list[str]:
+        """What `recipe run -o` writes for pictures with these names."""
+        return [f"{stem}.outputs.npz" for stem in stems]
+
+    def present(self, predictions: Sequence[Prediction], files: Sequence[Path], min_score: float) -> Presentation:
+        """Writes `files`, which are those of `file_names` or none."""
+        for path, prediction in zip(files, predictions, strict=False):
+            save_arrays(path, prediction.outputs or {})
+        return Presentation(predictions, lines_of(predictions))
+
+    # Verifying
+
+    def judge(self, setting: Setting) -> Judge:
+        return Judge()
+
+    # Bundling
+
+    weak_sample_note = "an output is constant on the sample, so the self-check shows little of it: give --images"
+
+    def sample_strength(self, outputs: Arrays) -> float:
+        """How much a self-check on these outputs would show. At 1 or more, it is enough."""
+        varied = [bool(np.any(array != (array.flat[0] if array.size > 1 else 0))) for array in outputs.values()]
+        return sum(varied) / len(varied)
+
+    def evidence(self, watched: Arrays) -> Arrays:
+        """What the self-check needs beside the expected outputs."""
+        return {}
+
+    def for_board(self, model: onnx.ModelProto, info: ModelInfo) -> onnx.ModelProto:
+        """The model that a bundle builds. Nodes that are added go into `info.fp32_nodes`."""
+        return model
+
+    def board_settings(self, outputs: Sequence[str]) -> dict[str, Any]:
+        """For model.json. `reader` is the module of `standalone/` that reads the outputs."""
+        return {"reader": "tensors", "detection": None}
+
+    def adapt_to_deepstream(self, chain: Chain, info: ModelInfo, feed: Feed) -> ModelInfo:
+        """Add the nodes that give the outputs as nvinfer's parser needs them."""
+        return info
+
+    def nvinfer(self, labels: Mapping[int, str]) -> Nvinfer:
+        return Nvinfer({"network-type": 100, "output-tensor-meta": 1})
+
+
+def lines_of(predictions: Sequence[Prediction]) -> list[str]:
+    return [line for prediction in predictions for line in prediction.lines()]
+
+
+def save_arrays(path: Path, arrays: Arrays) -> None:
+    """As `np.savez` would, which cannot take an output that is named `file`."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array)
+    write_bytes(path, data.getvalue())

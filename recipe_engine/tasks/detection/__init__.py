@@ -1,0 +1,1 @@
+"""Detectors: boxes with scores and classes, chosen by NMS or a TopK."""

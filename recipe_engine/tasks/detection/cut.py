@@ -1,0 +1,74 @@
+"""What verification needs to know of a detector's conversion. It is stored in the metadata, as `source.cut`.
+
+The defaults are for models that 0.1.0 stored.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from recipe_engine.graph.ir import Array
+from recipe_engine.metadata import Detection, ModelInfo, from_json
+from recipe_engine.standalone import nms
+from recipe_engine.tasks.detection.nms.finish import Corners
+from recipe_engine.tasks.detection.nms.job import Budgets
+
+
+@dataclass
+class Cut:
+    # The result's inner tensors by role: the heads, `raw_boxes` and `raw_scores`; what the recipe decoded from them,
+    # `decoded_boxes` and `decoded_scores`; and what NMS is given, `boxes` and `keys`.
+    tensors: dict[str, str]
+    source_heads: list[str]
+    shared: dict[str, str]  # inner tensors that the source has too, with their names there
+    scores_are_raw: bool  # whether the class head is the decoded scores, but for its shape
+    source_suppresses: bool  # whether the source's outputs are detections
+    source_rules: Detection
+    source_corners: Corners
+    corners: Corners
+    activation: str
+    background: bool  # column 0 is no class
+    decodes: bool
+    budgets: Budgets
+    background_last: bool = False
+    best_class_only: bool = False
+    clip_before: list[float] | None = None
+    decode: str | None = field(default=None, repr=False)  # see reference.py
+
+    @property
+    def score_shape(self) -> tuple[int, int]:
+        """Of one image's decoded scores."""
+        rules = self.source_rules
+        return sum(rules.level_sizes or ()), rules.num_classes + self.background + self.background_last
+
+    def activated(self, keys: Array) -> Array:
+        """The scores, from what NMS is given."""
+        return np.asarray(nms.sigmoid(keys)) if self.activation == "sigmoid" else keys
+
+    def class_scores(self, decoded: Array) -> Array:
+        """On the host, what the graph makes of one image's decoded scores."""
+        if self.activation == "softmax":
+            powers = np.exp(decoded - decoded.max(1, keepdims=True))
+            decoded = powers / powers.sum(1, keepdims=True)
+        keys = decoded[:, int(self.background) : decoded.shape[1] - self.background_last]
+        scores = self.activated(keys)
+        if self.best_class_only:
+            return np.where(np.arange(keys.shape[1]) == keys.argmax(1)[:, None], scores, np.float32(0))
+        return scores
+
+
+def cut_of(info: ModelInfo) -> Cut | None:
+    """None for an engine whose metadata was too long to keep whole."""
+    stored: dict[str, Any] | None = info.source.get("cut")
+    if not stored:
+        return None
+    kinds: dict[str, Any] = {
+        "source_rules": Detection,
+        "source_corners": Corners,
+        "corners": Corners,
+        "budgets": Budgets,
+    }
+    return from_json(Cut, {**stored, **{key: from_json(kind, stored[key]) for key, kind in kinds.items()}})

@@ -1,0 +1,83 @@
+"""`detect`: a recipe's description of a detector, and the rules that the user's parameters make of it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from recipe_engine.errors import ConversionError
+from recipe_engine.metadata import Detection
+from recipe_engine.standalone.preprocessing import picture_size
+from recipe_engine.steps.state import Conversion
+from recipe_engine.tasks.detection.lowering import DetectorDescription
+from recipe_engine.tasks.detection.nms.choice import choose_budgets, choose_implementation
+from recipe_engine.tasks.detection.nms.finish import Corners
+from recipe_engine.tasks.detection.source import Source
+
+_OVERRIDES = ("score_threshold", "iou_threshold", "max_detections", "max_per_class", "level_top_k")
+
+
+def detect(conversion: Conversion, **arguments: Any) -> None:
+    if isinstance(conversion.task, DetectorDescription):
+        raise ConversionError("the model has already been through `detect`", help="use the step once")
+    source = Source(**arguments)
+    source.validate()
+    own_corners = Corners(source.box_scale or [1.0] * 4, swapped=False)
+    own_rules = _rules_of(source, own_corners)
+    rules, corners = _as_requested(conversion, source, own_rules, own_corners)
+    budgets = choose_budgets(conversion, rules, source.visible_share)
+    conversion.describe_task(DetectorDescription(source, own_rules, own_corners, rules, corners, budgets))
+    if rules.nms == "none":
+        conversion.note(
+            f"nms=none leaves thresholds, NMS and caps to you; column 0 is class {rules.first_class}, "
+            "and the model's metadata holds the rules"
+        )
+    else:
+        conversion.note(
+            f"the count and the classes are int32, and rows past the count are 0, of {rules.max_detections}"
+        )
+
+
+def _rules_of(source: Source, corners: Corners) -> Detection:
+    return Detection(
+        nms="none",
+        box_order=source.box_order,
+        box_units=source.box_units,
+        num_classes=len(source.class_columns),
+        first_class=source.first_class,
+        score_threshold=source.score_threshold,
+        iou_threshold=1.0 if source.iou_threshold is None else source.iou_threshold,  # no overlap is above 1
+        max_detections=source.max_detections,
+        max_per_class=source.max_per_class,
+        class_agnostic=source.class_agnostic,
+        level_sizes=[int(size) for size in source.level_sizes or [source.boxes.dims[1]]],
+        level_top_k=source.level_top_k,
+        clip_after=corners.of(source.clip_after) if source.clip_after else None,
+        drop_empty=source.drop_empty,
+    )
+
+
+def _as_requested(
+    conversion: Conversion, source: Source, own: Detection, corners: Corners
+) -> tuple[Detection, Corners]:
+    parameters = conversion.parameters
+    changes = {name: parameters[name] for name in _OVERRIDES if parameters[name] is not None}
+    changes.update({name: None for name in ("max_per_class", "level_top_k") if changes.get(name) == 0})
+    changes.update({name: parameters[name] for name in ("box_order", "box_units") if parameters[name] != "source"})
+    for name, value in changes.items():
+        if value != getattr(own, name):
+            before, after = (
+                f"{v:g}" if isinstance(v, float) else v or "unlimited" for v in (getattr(own, name), value)
+            )
+            conversion.note(f"{name} is {after}, where the source has {before}")
+    rules = replace(own, **changes)
+    rules = replace(rules, nms=choose_implementation(conversion, rules, source.iou_threshold is not None))
+    scale = corners.scale
+    if rules.box_units != own.box_units:
+        feed = next((feed for feed in conversion.source_feeds if feed.layout), None)
+        if feed is None:
+            raise ConversionError("the model has no picture input to measure boxes by", help="leave box_units unset")
+        sizes = picture_size(feed)[:: 1 if own.box_order == "yxyx" else -1] * 2
+        scale = [f * size if rules.box_units == "pixels" else f / size for f, size in zip(scale, sizes, strict=True)]
+    corners = Corners(scale, swapped=rules.box_order != own.box_order)
+    return replace(rules, clip_after=corners.of(source.clip_after) if source.clip_after else None), corners

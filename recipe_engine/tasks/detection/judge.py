@@ -1,0 +1,264 @@
+"""Judging a detector's outputs.
+
+Where the source gives detections and the user has changed no rule, the result must give the same. Otherwise greedy
+NMS on the host stands between them: it must equal the source under the source's rules, and the result under the user's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import onnx
+
+from recipe_engine.errors import VerificationError
+from recipe_engine.graph.ir import Array
+from recipe_engine.metadata import Detection, ModelInfo
+from recipe_engine.runtime.cpu import CannotRun
+from recipe_engine.standalone import detections, nms
+from recipe_engine.standalone.detections import CANDIDATE_COUNT, Detections, host_nms, read_detections
+from recipe_engine.standalone.matching import Candidates, Comparison, Matcher
+from recipe_engine.standalone.preprocessing import picture_size
+from recipe_engine.standalone.tolerances import FP32, Tolerance, measure
+from recipe_engine.tasks.detection.budgets import exhausted_budget
+from recipe_engine.tasks.detection.cut import Cut
+from recipe_engine.tasks.detection.post_processing import SyntheticRuns
+from recipe_engine.tasks.detection.reference import Decode
+from recipe_engine.tasks.detection.source_outputs import outputs_by_image, read_source
+from recipe_engine.tasks.judging import Arrays, Judge, Setting, Trial
+
+NOTICEABLE_SCORE = 0.1  # on a user's picture, a budget may cost only detections that score less
+_FEW_DETECTIONS = 10
+_BEST_BOXES = 100
+_DECODED = FP32._replace(largest_error=FP32.score)  # decoded boxes and scores are held to a detection's tolerance
+_MOST_INVERTED = 0.25  # a network may give an inverted box now and then, and a misread layout gives many
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """What one image's NMS chooses from, with the boxes as NMS sees them."""
+
+    boxes: Array | None
+    scores: Array
+    is_the_results: bool = False  # and not the reference's
+
+
+class DetectionJudge(Judge):
+    def __init__(self, info: ModelInfo, cut: Cut, setting: Setting) -> None:
+        super().__init__()
+        assert info.detection
+        self.info, self.rules, self.cut, self.setting, self.report = info, info.detection, cut, setting, setting.report
+        self.outputs = (*detections.output_names(self.rules), CANDIDATE_COUNT)
+        self.source_outputs = [value.name for value in setting.source.graph.output]
+        own = cut.source_rules
+        unchanged = {name: getattr(own, name) for name in ("nms", "box_order", "box_units", "clip_after")}
+        self.source_gives_the_same = cut.source_suppresses and replace(self.rules, **unchanged) == own
+        self.decode: Decode | None = None
+        self.matched = self.confident = 0  # in a precision that lets a few detections differ
+        self.tolerance = FP32
+        self.inverted = self.inspected = 0
+        if setting.source_is_converted:
+            self.watched_in_source = [cut.tensors["boxes"], cut.tensors["keys"]]
+        else:
+            self._prepare_reference()
+        self.watched_in_result = list(cut.tensors.values())
+
+    def _prepare_reference(self) -> None:
+        cut, setting = self.cut, self.setting
+        self.decode = Decode(cut.decode) if cut.decode else None
+        if setting.result_is_engine and not (self.source_gives_the_same or self.decode):
+            raise VerificationError(
+                "this engine's NMS has other rules than the source's, so their detections differ on purpose",
+                help="compare it with the converted model: `recipe verify MODEL.trt.onnx MODEL.engine`",
+            )
+        if not setting.result_is_engine:
+            self.inner_tensors = {ours: theirs for ours, theirs in cut.shared.items() if setting.source_has(theirs)}
+        wanted = [cut.source_heads[1], *(self.decode.inputs if self.decode else ())]
+        self.watched_in_source = [name for name in wanted if setting.source_has(name)]
+        if not cut.source_suppresses:
+            self.report.not_compared.append("the recipe's decode")
+            self.report.note(
+                "the source gives no detections, so the recipe's decode of its outputs was compared with nothing; "
+                "`recipe run` draws the boxes"
+            )
+
+    def compare(self, trial: Trial) -> None:
+        found = self._read(trial.outputs)
+        for index, name in enumerate(trial.names):
+            run, place = trial.source_run(index)
+            if self.setting.source_is_converted:
+                expected = read_detections(run, self.rules)[place]
+                matched = self._judge(name, expected, found[index], self._shown(run, place), trial.tolerance, None)
+            else:
+                decoded = self._decoded(trial, index)
+                source = outputs_by_image([run[each] for each in self.source_outputs], trial.images_per_run)[place]
+                is_users = self.setting.has_users_pictures
+                matched = self._against_source(name, source, found[index], decoded, trial.tolerance, is_users)
+                self._compare_host_outputs(name, trial, index, decoded)
+                self._count_inverted(decoded)
+            self.report.detections += matched * trial.is_counted
+
+    def run_synthetic_cases(self, result: onnx.ModelProto, batch: int, progress: Callable[[str], None]) -> None:
+        if self.setting.source_is_converted:
+            return
+        progress("running the post-processing on synthetic test cases")
+        size = self._extent(self.cut.source_rules)
+        runs = SyntheticRuns(self.setting.source, result, self.info, self.cut, size)
+        if not runs.is_possible:
+            self.report.note("no synthetic test case was run: the result does not have the recipe's head outputs")
+            return
+        for cases, outputs in runs.batches(batch):
+            found = self._read(outputs)
+            for index, (case, heads) in enumerate(cases):
+                name = f'the synthetic test case "{case.name}"'
+                try:
+                    source = runs.ask_source(heads)
+                except CannotRun:
+                    self.report.note(f"the source itself fails on {name}")
+                    continue
+                decoded = self._from_decoded(*heads) if runs.feeds_decoded else self._shown(outputs, index, ours=True)
+                self.report.synthetic_detections += self._against_source(name, source, found[index], decoded, FP32)
+                self.report.scenes += 1
+
+    def close(self) -> None:
+        report, tolerance = self.report, self.tolerance
+        if self.confident:
+            report.matched_share = self.matched / self.confident
+            if report.matched_share < tolerance.share:
+                report.fail(
+                    f"only {report.matched_share:.1%} of the detections scored {tolerance.confident} or more are "
+                    f"matched, and {tolerance.precision.upper()} must keep {tolerance.share:.0%}"
+                )
+        elif not tolerance.is_exact:
+            report.not_compared.append(f"detections in {tolerance.precision.upper()}")
+            report.note(f"no detection scored {tolerance.confident} or more, the least that this precision is held to")
+        if self.inverted:
+            text = (
+                f"{self.inverted} of the {self.inspected} best boxes are inverted, with their second corner before "
+                "their first; `detect` takes corners, and the recipe may have given it centres and sizes"
+            )
+            is_plainly_wrong = self.inverted > _MOST_INVERTED * self.inspected and self._has_pictures
+            (report.fail if is_plainly_wrong else report.note)(text)
+        if report.ok and report.detections < _FEW_DETECTIONS:
+            report.note(
+                f"the inputs gave only {report.detections} detection(s), which shows little of the network; "
+                "give pictures with objects in them as --images"
+            )
+
+    @property
+    def _has_pictures(self) -> bool:
+        return any(feed.layout for feed in self.info.inputs)
+
+    def _extent(self, rules: Detection) -> Array:
+        height, width = next((picture_size(feed) for feed in self.info.inputs if feed.layout), (640, 640))
+        return np.asarray(detections.extent(rules, width, height))
+
+    def _read(self, outputs: Arrays) -> list[Detections]:
+        for fault in detections.layout_faults(outputs, self.rules):
+            self.report.fail(fault)
+        return read_detections(outputs, self.rules)
+
+    def _shown(self, tensors: Arrays, image: int, *, ours: bool = False) -> Decoded:
+        """As a converted model's inner tensors show it."""
+        boxes, keys = (tensors[self.cut.tensors[role]][image] for role in ("boxes", "keys"))
+        return Decoded(boxes, self.cut.activated(keys), is_the_results=ours)
+
+    def _from_decoded(self, boxes: Array | None, scores: Array) -> Decoded:
+        boxes = None if boxes is None else nms.clipped(boxes.reshape(-1, 4), self.cut.clip_before)
+        return Decoded(boxes, self.cut.class_scores(scores.reshape(self.cut.score_shape)))
+
+    def _decoded(self, trial: Trial, index: int) -> Decoded | None:
+        """From the source wherever it can be had."""
+        cut, (run, place) = self.cut, trial.source_run(index)
+        if self.decode:
+            reference = {role: values[place] for role, values in self.decode.run(run).items()}
+            for role, expected in {} if self.setting.result_is_engine else reference.items():
+                found = trial.outputs[cut.tensors[role]][index]
+                if trial.tolerance.is_exact and (fault := measure(expected, found, _DECODED).fault):
+                    self.report.fail(f"on {trial.names[index]}, the {role.replace('_', ' ')} have {fault}")
+            return self._from_decoded(reference["decoded_boxes"], reference["decoded_scores"])
+        if not self.setting.result_is_engine:
+            return self._shown(trial.outputs, index, ours=True)
+        head = run.get(cut.source_heads[1])
+        return self._from_decoded(None, head[place]) if head is not None and cut.scores_are_raw else None
+
+    def _against_source(
+        self,
+        name: str,
+        source: Sequence[Array] | None,
+        found: Detections,
+        decoded: Decoded | None,
+        tolerance: Tolerance,
+        is_users: bool = False,
+    ) -> int:
+        """How many detections match. `source` is None where only the host can make the expected ones."""
+        cut, own = self.cut, self.cut.source_rules
+        if source is not None and self.source_gives_the_same:
+            like = found.with_boxes(cut.source_corners.on_host(cut.corners.undone(found.boxes)))
+            expected = read_source(source, own, like, self._extent(own))
+            expected = expected.with_boxes(cut.corners.on_host(cut.source_corners.undone(expected.boxes)))
+            return self._judge(name, expected, found, decoded, tolerance, is_users)
+        assert decoded and decoded.boxes is not None
+        if source is not None and cut.source_suppresses:
+            boxes = cut.source_corners.on_host(decoded.boxes)
+            plain = host_nms(boxes, decoded.scores, own)
+            among = Candidates(nms.clipped(boxes, own.clip_after), decoded.scores)
+            loosest = tolerance if decoded.is_the_results else FP32
+            expected = read_source(source, own, plain, self._extent(own))
+            comparison = Matcher(own, self._extent(own), loosest).compare(expected, plain, among)
+            self._record(f"{name}, under the source's own rules", comparison, loosest)
+        expected = host_nms(cut.corners.on_host(decoded.boxes), decoded.scores, self.rules)
+        return self._judge(name, expected, found, decoded, FP32 if decoded.is_the_results else tolerance, is_users)
+
+    def _judge(
+        self,
+        name: str,
+        expected: Detections,
+        found: Detections,
+        decoded: Decoded | None,
+        tolerance: Tolerance,
+        is_users: bool | None,
+    ) -> int:
+        """`is_users` is None where both sides have the same budgets, so that those explain nothing."""
+        boxes = None if decoded is None or decoded.boxes is None else self.cut.corners.on_host(decoded.boxes)
+        final = None if boxes is None else nms.clipped(boxes, self.rules.clip_after)
+        among = Candidates(final, decoded.scores) if decoded else None
+        comparison = Matcher(self.rules, self._extent(self.rules), tolerance).compare(expected, found, among)
+        score, budget = comparison.best_unmatched_score, None
+        if decoded and not comparison.agrees and is_users is not None:
+            budget = exhausted_budget(boxes, decoded.scores, self.rules, self.cut.budgets, score)
+        if budget and is_users and score >= NOTICEABLE_SCORE:
+            self.report.fail(f"{name}: {comparison}; {budget}")
+        elif budget:
+            lost = f"{len(comparison.missing)} of {len(expected)} detections"
+            self.report.note(f"{name} differs from a score of {score:.3f} down, and lacks {lost}: {budget}")
+        else:
+            self._record(name, comparison, tolerance)
+        return len(comparison.matched)
+
+    def _record(self, name: str, comparison: Comparison, tolerance: Tolerance) -> None:
+        if not tolerance.is_exact:
+            matched, confident = comparison.tally(tolerance)
+            self.matched, self.confident = self.matched + matched, self.confident + confident
+            self.tolerance = tolerance
+        elif not comparison.agrees:
+            self.report.fail(f"{name}: {comparison}")
+
+    def _compare_host_outputs(self, name: str, trial: Trial, index: int, decoded: Decoded | None) -> None:
+        """Under nms=none the caller may apply any rules, so every row counts, and not only those that ours keep."""
+        if self.rules.nms != "none" or decoded is None or decoded.boxes is None:
+            return
+        if not (decoded.is_the_results or trial.tolerance.is_exact):
+            return
+        wanted = {"boxes": self.cut.corners.on_host(decoded.boxes), "scores": decoded.scores.clip(0)}
+        for output, expected in wanted.items():
+            found = trial.outputs[output][index]
+            if fault := measure(expected, found.clip(0) if output == "scores" else found, _DECODED).fault:
+                self.report.fail(f'on {name}, "{output}" has {fault}')
+
+    def _count_inverted(self, decoded: Decoded | None) -> None:
+        if decoded and decoded.boxes is not None and not self.cut.source_suppresses:
+            best = decoded.boxes[np.argsort(-decoded.scores.max(1))[:_BEST_BOXES]]
+            self.inverted += int((best[:, 2:] < best[:, :2]).any(1).sum())
+            self.inspected += len(best)

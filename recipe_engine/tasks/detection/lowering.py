@@ -1,0 +1,133 @@
+"""A described detector becomes nodes: class scores, a selection by NMS or TopK, and the fixed-size outputs."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import numpy as np
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.ir import Tensor
+from recipe_engine.metadata import Detection, ModelInfo
+from recipe_engine.standalone.detections import CANDIDATE_COUNT, DETECTOR_OUTPUTS
+from recipe_engine.steps.keep_fp32 import keep_fp32
+from recipe_engine.steps.set_outputs import replace_outputs
+from recipe_engine.steps.state import Conversion, Description
+from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates
+from recipe_engine.tasks.detection.cut import Cut
+from recipe_engine.tasks.detection.nms.batched import batched
+from recipe_engine.tasks.detection.nms.choice import choose_masks
+from recipe_engine.tasks.detection.nms.efficient import efficient
+from recipe_engine.tasks.detection.nms.finish import Corners, finish
+from recipe_engine.tasks.detection.nms.job import Budgets, Job
+from recipe_engine.tasks.detection.nms.portable import portable
+from recipe_engine.tasks.detection.nms.top_k import top_k
+from recipe_engine.tasks.detection.reference import pack_decode
+from recipe_engine.tasks.detection.source import Source
+
+_SELECTORS = {"efficient": efficient, "batched": batched, "portable": portable, "top_k": top_k}
+
+
+class DetectorDescription(Description):
+    """The `own` rules and corners are the source's, and the others what the user asked for."""
+
+    needs_fixed_shapes = True
+    cut: Cut
+
+    def __init__(
+        self,
+        source: Source,
+        own_rules: Detection,
+        own_corners: Corners,
+        rules: Detection,
+        corners: Corners,
+        budgets: Budgets,
+    ) -> None:
+        super().__init__("detection")
+        self.source, self.own_rules, self.own_corners = source, own_rules, own_corners
+        self.rules, self.corners, self.budgets = rules, corners, budgets
+
+    def lower(self, conversion: Conversion) -> None:
+        model, source, rules = conversion.model, self.source, self.rules
+        selects = source.source_selects
+        if selects is None:
+            selects = any(node.op == "NonMaxSuppression" for node in model.graph.all_nodes())
+        watched = dict(zip(("raw_boxes", "raw_scores"), source.heads, strict=True))
+        source_heads = [tensor.name for tensor in source.heads]
+        shared = {tensor: tensor.name for tensor in (source.heads if selects else model.graph.outputs)}
+        decode = None
+        if not selects or not conversion.source_tensors.issuperset(source_heads):
+            decoded = {"decoded_boxes": source.boxes, "decoded_scores": source.scores}
+            decode = pack_decode(conversion, decoded)
+            watched |= decoded
+
+        job = self._job(conversion)
+        boxes = job.clipped(source.boxes, source.clip_before) if source.clip_before else source.boxes
+        keys = _class_keys(job, source)
+        if rules.nms == "none":
+            outputs = {"boxes": self.corners.apply(job.ops, boxes), "scores": job.scores(keys)}
+        else:
+            selection = _SELECTORS[rules.nms](job, boxes, keys)
+            outputs = dict(zip(DETECTOR_OUTPUTS, finish(job, selection, self.corners), strict=True))
+        if conversion.parameters["count_candidates"] and candidate_limit(rules, self.budgets):
+            outputs[CANDIDATE_COUNT] = count_candidates(job.ops, keys, rules, job.keys_are_logits)
+
+        watched |= {"boxes": boxes, "keys": keys}
+        for tensor in [*watched.values(), *shared]:
+            tensor.is_cut = True
+        replace_outputs(model, outputs)
+        keep_fp32(conversion, list(source.heads))
+        self.cut = Cut(
+            tensors={role: tensor.name for role, tensor in watched.items()},
+            source_heads=source_heads,
+            shared={tensor.name: name for tensor, name in shared.items() if tensor.producer is not None},
+            scores_are_raw=_before_reshapes(source.scores) is _before_reshapes(source.heads[1]),
+            source_suppresses=selects,
+            source_rules=self.own_rules,
+            source_corners=self.own_corners,
+            corners=self.corners,
+            activation=source.activation,
+            background=source.background == "true",
+            decodes=source.raw_boxes is not None,
+            budgets=self.budgets,
+            background_last=source.background == "last",
+            best_class_only=source.best_class_only,
+            clip_before=source.clip_before,
+            decode=decode,
+        )
+
+    def annotate(self, info: ModelInfo) -> None:
+        super().annotate(info)
+        info.detection, info.source["cut"] = self.rules, asdict(self.cut)
+
+    def _job(self, conversion: Conversion) -> Job:
+        ops = Builder(conversion.model, "detect")
+        return Job(
+            ops,
+            choose_masks(ops, conversion.target),
+            conversion.target,
+            self.rules,
+            self.budgets,
+            keys_are_logits=self.source.activation == "sigmoid",
+            clip_after=self.source.clip_after,
+            is_batched=max(conversion.batch) > 1,
+        )
+
+
+def _class_keys(job: Job, source: Source) -> Tensor:
+    """[B, N, C]: what ranks the box and class pairs. A sigmoid keeps the order, so it waits for the few that win."""
+    ops, columns = job.ops, source.class_columns
+    keys = ops.Softmax(source.scores, axis=2) if source.activation == "softmax" else source.scores
+    keys = ops.part(keys, 2, columns.start, columns.stop)
+    if not source.best_class_only or len(columns) == 1:
+        return keys
+    # Of classes that tie, the first wins, as in ArgMax. A plain ArgMax needs a cast that 7.0 lacks.
+    is_behind = job.masks.above(ops.ReduceMax(keys, axes=[2]), keys)
+    priority = ops.Mul(ops.Sub(1.0, is_behind), np.arange(len(columns), 0, -1)[None, None])
+    return job.masks.without(keys, ops.ReduceMax(priority, axes=[2]), priority)
+
+
+def _before_reshapes(tensor: Tensor) -> Tensor:
+    while tensor.producer and tensor.producer.op == "Reshape":
+        tensor = tensor.producer.inputs[0]
+    return tensor

@@ -1,0 +1,1 @@
+"""The NMS implementations that a detector is lowered to."""

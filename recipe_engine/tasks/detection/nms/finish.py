@@ -1,0 +1,88 @@
+"""From the selection to the four outputs: caps, clipping, empty boxes, and zeros past the count."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.ir import Array, Tensor
+from recipe_engine.tasks.detection.nms.job import Job, Selection, pick, sides, top
+from recipe_engine.tasks.detection.nms.masks import as_rivals, column, places_of, row
+
+
+@dataclass(frozen=True)
+class Corners:
+    """How the corners that NMS sees become the output's: scaled, then perhaps swapped."""
+
+    scale: list[float]
+    swapped: bool
+
+    @property
+    def order(self) -> list[int]:
+        return [1, 0, 3, 2] if self.swapped else [0, 1, 2, 3]
+
+    def of(self, corners: list[float]) -> list[float]:
+        return [corners[index] * self.scale[index] for index in self.order]
+
+    def on_host(self, boxes: Array) -> Array:
+        return (boxes * np.array(self.scale, np.float32))[:, self.order]
+
+    def undone(self, boxes: Array) -> Array:
+        return boxes[:, self.order] / np.array(self.scale, np.float32)
+
+    def apply(self, ops: Builder, boxes: Tensor) -> Tensor:
+        if any(factor != 1 for factor in self.scale):
+            boxes = ops.Mul(boxes, np.reshape(self.scale, (1, 1, 4)))
+        return ops.Gather(boxes, self.order, axis=2) if self.swapped else boxes
+
+
+def finish(job: Job, found: Selection, corners: Corners) -> list[Tensor]:
+    ops, rules = job.ops, job.rules
+    length = found.keep.dims[1]
+    if rules.max_per_class and rules.max_per_class < (
+        length if rules.drop_empty else min(length, rules.max_detections)
+    ):
+        found = _cap_classes(job, found, rules.max_per_class)
+    if job.clip_after:
+        found = replace(found, boxes=job.clipped(found.boxes, job.clip_after))
+    if rules.drop_empty:
+        low_a, low_b, high_a, high_b = sides(ops, found.boxes)
+        area = ops.Mul(ops.Sub(high_a, low_a), ops.Sub(high_b, low_b))
+        found = replace(found, keep=ops.Mul(found.keep, job.masks.above(area, 0.0)), has_gaps=True)
+    found = _first(job, found, rules.max_detections)
+
+    keep = found.keep
+    classes = ops.Add(found.classes, float(rules.first_class)) if rules.first_class else found.classes
+    return [
+        ops.Cast(ops.ReduceSum(keep, axes=[1]), to=np.int32),
+        ops.Mul(corners.apply(ops, found.boxes), column(ops, keep)),
+        ops.Mul(found.scores, keep),
+        ops.Cast(ops.Mul(classes, keep), to=np.int32),
+    ]
+
+
+def _cap_classes(job: Job, found: Selection, most: int) -> Selection:
+    ops, masks = job.ops, job.masks
+    classes = column(ops, found.classes), row(ops, as_rivals(ops, found.classes))
+    places = row(ops, places_of(ops, as_rivals(ops, found.keep)))
+    ahead = masks.where_ahead(places, classes if job.tells_classes_apart else None)
+    room = masks.above(float(most), masks.count(ahead))
+    return replace(found, keep=ops.Mul(found.keep, room), has_gaps=True)
+
+
+def _first(job: Job, found: Selection, count: int) -> Selection:
+    """Exactly `count` rows, with the real ones first."""
+    ops, length = job.ops, found.keep.dims[1]
+    if found.has_gaps:
+        scores, chosen = top(ops, ops.Mul(found.scores, found.keep), min(count, length))  # real scores are above 0
+        boxes, classes = pick(ops, found.boxes, chosen), pick(ops, found.classes, chosen)
+        return _first(job, Selection(boxes, scores, classes, job.masks.above(scores, 0.0), has_gaps=False), count)
+    if length == count:
+        return found
+    rows = np.minimum(np.arange(count), length - 1)
+    boxes, scores, classes, keep = (
+        ops.Gather(values, rows, axis=1) for values in (found.boxes, found.scores, found.classes, found.keep)
+    )
+    return Selection(boxes, scores, classes, ops.Mul(keep, (np.arange(count) < length)[None]), has_gaps=False)

@@ -1,0 +1,157 @@
+"""Comparing, clipping and counting, in the two ways that TensorRT's releases need.
+
+A mask over the candidates is always a float that is 0 or 1. A relation between all pairs of them has the class's own
+type, and is read only by counting.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.ir import Array, Tensor
+
+Operand = Tensor | Array | float
+
+NEVER = -1e30  # the key of a pair that takes no part
+
+
+def column(ops: Builder, values: Tensor) -> Tensor:
+    return ops.reshape(values, *values.dims, 1)
+
+
+def row(ops: Builder, values: Tensor) -> Tensor:
+    return ops.reshape(values, values.dims[0], 1, values.dims[1])
+
+
+def as_rivals(ops: Builder, values: Tensor) -> Tensor:
+    """A copy of [..., M] to lay along a relation's rows: true but for the last candidate, which is ahead of none.
+
+    Myelin in TensorRT 8.5 may silently read a tensor as the column where a kernel also needs it as the row.
+    It would see through a plain copy.
+    """
+    length = values.dims[-1]
+    return ops.Gather(values, np.arange(length, dtype=np.int32) % max(length - 1, 1), axis=len(values.dims) - 1)
+
+
+def places_of(ops: Builder, keep: Tensor) -> Tensor:
+    """Each kept candidate's place, and for the others one behind all. Constant ones would fold into a whole matrix."""
+    length = keep.dims[1]
+    return ops.Sub(np.arange(length, 2 * length)[None], ops.Mul(keep, float(length)))
+
+
+@dataclass(frozen=True)
+class Masks(ABC):
+    ops: Builder
+
+    @abstractmethod
+    def above(self, values: Operand, bound: Operand) -> Tensor: ...
+
+    @abstractmethod
+    def at_least(self, values: Tensor, low: Operand) -> Tensor: ...
+
+    @abstractmethod
+    def clip(self, values: Tensor, low: float, high: float) -> Tensor: ...
+
+    @abstractmethod
+    def without(self, keys: Tensor, bound: Tensor, values: Tensor) -> Tensor:
+        """The keys, with those taken out whose value is below the bound."""
+
+    def only_from(self, keys: Tensor, least: Tensor) -> Tensor:
+        return self.without(keys, least, keys)
+
+    @abstractmethod
+    def where_above(self, values: Operand, bound: Operand) -> Tensor: ...
+
+    @abstractmethod
+    def where_equal(self, first: Tensor, second: Tensor) -> Tensor:
+        """For whole numbers."""
+
+    @abstractmethod
+    def where_both(self, first: Tensor, second: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
+        """[B, M]: for each row of the relation [B, M, M], how many of its marked columns are kept.
+
+        Never a MatMul, which TensorRT 8.5 hands to Myelin and then cannot build.
+        """
+
+    @abstractmethod
+    def count(self, relation: Tensor) -> Tensor:
+        """[B, M]: how many columns each row marks."""
+
+    def where_ahead(self, places: Tensor, classes: tuple[Tensor, Tensor] | None) -> Tensor:
+        """[B, i, j] holds where j's place, from a row, is before i; and where a column and a row of classes agree."""
+        ahead = self.where_above(np.arange(places.dims[2])[None, :, None], places)
+        return self.where_both(ahead, self.where_equal(*classes)) if classes else ahead
+
+
+class FloatMasks(Masks):
+    """Arithmetic that every release can build, without Myelin."""
+
+    def above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.ops.Ceil(self.clip(self.ops.Sub(values, bound), 0.0, 1.0))
+
+    def at_least(self, values: Tensor, low: Operand) -> Tensor:
+        return self.ops.Max(values, low)
+
+    def clip(self, values: Tensor, low: float, high: float) -> Tensor:
+        return self.ops.Clip(values, low, high)
+
+    def without(self, keys: Tensor, bound: Tensor, values: Tensor) -> Tensor:
+        return self.ops.Add(keys, self.ops.Mul(self.above(bound, values), NEVER))
+
+    def where_above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.above(values, bound)
+
+    def where_equal(self, first: Tensor, second: Tensor) -> Tensor:
+        ops = self.ops
+        return ops.Relu(ops.Sub(1.0, ops.Abs(ops.Sub(first, second))))
+
+    def where_both(self, first: Tensor, second: Tensor) -> Tensor:
+        return self.ops.Mul(first, second)
+
+    def count(self, relation: Tensor) -> Tensor:
+        return self.ops.ReduceSum(relation, axes=[2], keepdims=0)
+
+    def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
+        return self.count(self.ops.Mul(relation, row(self.ops, keep)))
+
+
+class BooleanMasks(Masks):
+    """Comparisons hand all the ops around them to Myelin, which fuses them into a few kernels.
+
+    On 8.5 it stops at a Clip, so there is none.
+    """
+
+    def above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.ops.Cast(self.ops.Greater(values, bound), to=np.float32)
+
+    def at_least(self, values: Tensor, low: Operand) -> Tensor:
+        return self.ops.Where(self.ops.Less(values, low), low, values)
+
+    def clip(self, values: Tensor, low: float, high: float) -> Tensor:
+        return self.ops.Min(self.at_least(values, low), high)
+
+    def without(self, keys: Tensor, bound: Tensor, values: Tensor) -> Tensor:
+        return self.ops.Where(self.ops.Less(values, bound), NEVER, keys)
+
+    def where_above(self, values: Operand, bound: Operand) -> Tensor:
+        return self.ops.Greater(values, bound)
+
+    def where_equal(self, first: Tensor, second: Tensor) -> Tensor:
+        return self.ops.Equal(first, second)
+
+    def where_both(self, first: Tensor, second: Tensor) -> Tensor:
+        return self.ops.And(first, second)
+
+    def count(self, relation: Tensor) -> Tensor:
+        return self.ops.ReduceSum(self.ops.Cast(relation, to=np.float32), axes=[2], keepdims=0)
+
+    def count_kept(self, relation: Tensor, keep: Tensor) -> Tensor:
+        ops = self.ops
+        return ops.ReduceSum(ops.Where(relation, row(ops, keep), 0.0), axes=[2], keepdims=0)

@@ -1,0 +1,116 @@
+"""Running only the post-processing of a source and of its result, on the same synthetic head outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import onnx
+
+from recipe_engine.graph.exporting import export_region
+from recipe_engine.graph.folding import fold
+from recipe_engine.graph.importing import import_model
+from recipe_engine.graph.ir import Array, Model, Tensor
+from recipe_engine.metadata import ModelInfo
+from recipe_engine.runtime.cpu import CpuModel, exposing
+from recipe_engine.standalone.detections import output_names
+from recipe_engine.steps.pin_input import set_input_shapes
+from recipe_engine.tasks.detection.budgets import candidate_limit
+from recipe_engine.tasks.detection.cut import Cut
+from recipe_engine.tasks.detection.source_outputs import outputs_by_image
+from recipe_engine.tasks.detection.synthetic import SyntheticCase, synthetic_cases
+
+Heads = tuple[Array, Array]  # one image's boxes and scores
+
+
+class PostProcessing:
+    """The part of a model after its heads. It may still ask the input for its shape."""
+
+    def __init__(self, model: Model, heads: list[Tensor], outputs: list[Tensor]) -> None:
+        self.heads, self.inputs = heads, model.graph.inputs
+        self.names = [tensor.name for tensor in outputs]
+        self.cpu = CpuModel(export_region(model, [*heads, *self.inputs], outputs))
+
+    def run(self, images: Sequence[Heads]) -> dict[str, Array]:
+        def shape(tensor: Tensor) -> list[int]:
+            return [length if isinstance(length, int) else len(images) for length in tensor.shape or ()]
+
+        feeds = {tensor.name: np.zeros(shape(tensor), tensor.dtype) for tensor in self.inputs}
+        for head, values in zip(self.heads, zip(*images, strict=True), strict=True):
+            feeds[head.name] = np.stack(values).reshape(shape(head)).astype(head.dtype)
+        return {**feeds, **self.cpu.run(feeds)}
+
+
+class SyntheticRuns:
+    """A source that selects detections is fed at its heads, like the result.
+
+    With any other, the result is fed where the recipe's decode ends, and the host works out what must come of it.
+    """
+
+    def __init__(
+        self, source: onnx.ModelProto, result: onnx.ModelProto, info: ModelInfo, cut: Cut, size: Array
+    ) -> None:
+        assert info.detection
+        self.cut, self.rules, self.size = cut, info.detection, size
+        self.theirs = _source_part(source, info, cut) if cut.source_suppresses else None
+        has_decoded = self.theirs is None and "decoded_boxes" in cut.tensors
+        roles = ("decoded_boxes", "decoded_scores") if has_decoded else ("raw_boxes", "raw_scores")
+        self.feeds_corners = has_decoded or not cut.decodes
+        self.feeds_decoded = has_decoded
+        self.ours = _result_part(result, cut, roles, output_names(self.rules))
+
+    @property
+    def is_possible(self) -> bool:
+        return self.ours is not None
+
+    def batches(self, batch: int) -> Iterator[tuple[list[tuple[SyntheticCase, Heads]], dict[str, Array]]]:
+        """The cases of each batch, and the result's outputs for them."""
+        assert self.ours
+        budget = candidate_limit(self.rules, self.cut.budgets)
+        every = list(synthetic_cases(self.cut.score_shape[0], self.cut.source_rules, budget.limit if budget else None))
+        for start in range(0, len(every), batch):
+            cases = [(case, self._heads(case)) for case in every[start : start + batch]]
+            yield cases, self.ours.run([cases[index % len(cases)][1] for index in range(batch)])
+
+    def ask_source(self, heads: Heads) -> list[Array] | None:
+        if self.theirs is None:
+            return None
+        batch = self.theirs.heads[1].dims[0]
+        outputs = self.theirs.run([heads] * batch)
+        return outputs_by_image([outputs[name] for name in self.theirs.names], batch)[0]
+
+    def _heads(self, case: SyntheticCase) -> Heads:
+        assert self.ours
+        if self.feeds_corners:
+            boxes = case.corners(self.cut.score_shape[0], self.size / self.cut.source_corners.scale)
+        else:
+            boxes = case.encodings(tuple(int(length or 1) for length in (self.ours.heads[0].shape or ())[1:]))
+        return boxes, case.raw_scores(self.cut)
+
+
+def _named(model: Model, names: Sequence[str]) -> list[Tensor]:
+    tensors = {tensor.name: tensor for node in model.graph.nodes for tensor in node.outputs}
+    return [tensors[name] for name in names if name in tensors]
+
+
+def _source_part(source: onnx.ModelProto, info: ModelInfo, cut: Cut) -> PostProcessing | None:
+    model = import_model(source)
+    set_input_shapes(model, {feed["name"]: tuple(feed["shape"]) for feed in info.source["inputs"]})
+    fixed = info.source.get("fixed_inputs", {})
+    for tensor in [tensor for tensor in model.graph.inputs if tensor.name in fixed]:
+        model.graph.inputs.remove(tensor)
+        tensor.store(np.full(tensor.dims, fixed[tensor.name], tensor.dtype))
+    fold(model, control_flow=True)
+    heads = _named(model, cut.source_heads)
+    return PostProcessing(model, heads, model.graph.outputs) if len(heads) == 2 else None
+
+
+def _result_part(
+    result: onnx.ModelProto, cut: Cut, roles: Sequence[str], names: Sequence[str]
+) -> PostProcessing | None:
+    shown = [cut.tensors["boxes"], cut.tensors["keys"]]
+    with exposing(result, [*shown, *(cut.tensors[role] for role in roles)]):
+        model = import_model(result)
+    heads = _named(model, [cut.tensors[role] for role in roles])
+    outputs = [tensor for tensor in model.graph.outputs if tensor.name in (*names, *shown) and tensor not in heads]
+    return PostProcessing(model, heads, outputs) if len(heads) == 2 else None

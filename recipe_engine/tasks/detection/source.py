@@ -1,0 +1,71 @@
+"""The arguments of `detect`: what a recipe has read from its source. language/signatures/ describes them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from recipe_engine.errors import ConversionError
+from recipe_engine.graph.ir import Tensor
+
+
+@dataclass(frozen=True)
+class Source:
+    boxes: Tensor
+    scores: Tensor
+    activation: str
+    background: str
+    first_class: int
+    score_threshold: float
+    iou_threshold: float | None
+    max_detections: int
+    max_per_class: int | None
+    level_sizes: list[float] | None
+    level_top_k: int | None
+    best_class_only: bool
+    class_agnostic: bool
+    clip_before: list[float] | None
+    clip_after: list[float] | None
+    drop_empty: bool
+    box_scale: list[float] | None
+    box_order: str
+    box_units: str
+    raw_boxes: Tensor | None
+    raw_scores: Tensor | None
+    source_selects: bool | None
+
+    @property
+    def class_columns(self) -> range:
+        """Those of `scores` that are classes."""
+        return range(int(self.background == "true"), self.scores.dims[2] - (self.background == "last"))
+
+    @property
+    def heads(self) -> tuple[Tensor, Tensor]:
+        return self.raw_boxes or self.boxes, self.raw_scores or self.scores
+
+    @property
+    def visible_share(self) -> float:
+        """Of the network's picture, the part that is no padding."""
+        if not self.clip_after or self.box_units != "normalized":
+            return 1.0
+        low_a, low_b, high_a, high_b = self.clip_after
+        return min((high_a - low_a) * (high_b - low_b), 1.0)
+
+    def validate(self) -> None:
+        boxes, scores = self.boxes, self.scores
+        if not (boxes.is_static and scores.is_static):
+            message = f"the boxes {boxes} and the scores {scores} need fixed shapes"
+            raise ConversionError(message, help="use `pin_input` and `inline_control_flow` first")
+        fits = len(boxes.dims) == len(scores.dims) == 3 and boxes.dims == (*scores.dims[:2], 4)
+        if not fits or not self.class_columns or not boxes.size:
+            message = f"the boxes {boxes} and the scores {scores} are not [B, N, 4] and [B, N, C]"
+            raise ConversionError(message, help="reshape them in a `rewrite` first")
+        if {str(boxes.dtype), str(scores.dtype)} != {"float32"}:
+            message = f"the boxes are {boxes.dtype} and the scores {scores.dtype}"
+            raise ConversionError(message, help="cast them to float32 in a `rewrite` first")
+        raw = self.raw_scores
+        if raw is not None and not (raw.is_static and raw.size == scores.size and raw.dims[:1] == scores.dims[:1]):
+            raise ConversionError("`raw_scores` has another batch or size than `scores`", help="leave it out")
+        if any(len(four) != 4 for four in (self.clip_before, self.clip_after, self.box_scale) if four is not None):
+            raise ConversionError("a window and `box_scale` are four numbers each", help="give one for each corner")
+        if self.level_sizes and (sum(self.level_sizes) != boxes.dims[1] or min(self.level_sizes) < 1):
+            raise ConversionError(f"the levels do not add up to {boxes.dims[1]} boxes", help="check `level_sizes`")

@@ -1,0 +1,86 @@
+"""Synthetic test cases: head outputs for what pictures seldom reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from recipe_engine.graph.ir import Array
+from recipe_engine.metadata import Detection
+from recipe_engine.tasks.detection.cut import Cut
+
+_SILENT_LOGIT = -60.0
+
+
+@dataclass(frozen=True)
+class SyntheticCase:
+    """What one image's heads say: these pairs score so, and the boxes stray this far from their anchors."""
+
+    name: str
+    rows: Array
+    columns: Array
+    scores: Array
+    spread: float
+    neighbours: int = 8  # boxes in a row that lie on one object
+
+    def raw_scores(self, cut: Cut) -> Array:
+        shape, activation = cut.score_shape, cut.activation
+        values = np.full(shape, -1.0 if activation == "none" else _SILENT_LOGIT, np.float32)
+        if activation == "softmax":
+            values[:, -1 if cut.background_last else 0] = 0
+        chosen = self.scores if activation == "none" else np.log(self.scores / (1 - self.scores))
+        values[self.rows, self.columns + cut.background] = chosen
+        return values
+
+    def encodings(self, shape: tuple[int, ...]) -> Array:
+        return np.random.default_rng(1).uniform(-self.spread, self.spread, shape).astype(np.float32)
+
+    def corners(self, length: int, size: Array) -> Array:
+        """For a recipe that names no encodings. Neighbours in the list are neighbours in the image."""
+        random = np.random.default_rng(1)
+        centres = np.repeat(random.random((length // self.neighbours + 1, 2)), self.neighbours, 0)[:length]
+        centres += random.uniform(-1, 1, (length, 2)) * self.spread / 20
+        halves = random.uniform(0.04, 0.08, (length, 2))
+        corners: Array = (np.concatenate([centres - halves, centres + halves], 1) * size).astype(np.float32)
+        return corners
+
+
+def synthetic_cases(length: int, rules: Detection, budget: int | None) -> Iterator[SyntheticCase]:
+    random, classes = np.random.default_rng(0), rules.num_classes
+    threshold = min(rules.score_threshold, 0.9)
+
+    def anywhere(count: int, among: int = length) -> Array:
+        return random.choice(among, min(count, among), replace=False)
+
+    def case(name: str, rows: Array, columns: Array, spread: float, lowest: float = threshold + 0.01) -> SyntheticCase:
+        return SyntheticCase(name, rows, columns, random.permutation(np.linspace(lowest, 0.99, len(rows))), spread)
+
+    def any_class(rows: Array) -> Array:
+        return random.integers(0, classes, len(rows))
+
+    rows = anywhere(24)
+    yield case("sparse", rows, any_class(rows), 1.0, lowest=max(threshold / 2, 0.004))
+    yield case("empty", rows[:0], rows[:0], 1.0)
+    rows = np.unique(np.minimum(anywhere(8)[:, None] + np.arange(40), length - 1))
+    yield case("crowded", rows, random.choice([0, classes - 1], len(rows)), 0.2)
+    rows = anywhere(min(60, rules.max_detections + 10))
+    yield case("off the image", rows, any_class(rows), 20.0)
+    rows = anywhere(min(2 * rules.max_detections, 700))
+    yield case("over the total cap", rows, any_class(rows), 1.0)
+    if rules.max_per_class:
+        rows = anywhere(min(rules.max_per_class + rules.max_per_class // 2 + 8, 700))
+        yield case("over the class cap", rows, (np.arange(len(rows)) < 6) * (classes - 1), 1.0)
+    if rules.level_top_k and rules.level_sizes:
+        # Runs of neighbours suppress one another, so that the level's cap is reached before the total.
+        first, run = rules.level_sizes[0], 40
+        rows = np.unique(np.minimum(anywhere(rules.level_top_k // 30 + 2, first)[:, None] + np.arange(run), first - 1))
+        yield case("over a level's cap", rows, np.zeros_like(rows), 0.2)
+    if budget and length > budget:
+        # A heap of boxes on one object uses up the candidates, and the objects that score less come after it.
+        heap = budget
+        others = np.unique(np.linspace(heap, length - 1, 8).astype(int))
+        rows, middle = np.concatenate([np.arange(heap), others]), (threshold + 1) / 2
+        scores = [np.linspace(0.99, middle + 0.01, heap), np.linspace(middle, threshold + 0.01, len(others))]
+        yield SyntheticCase("over the candidates", rows, np.zeros_like(rows), np.concatenate(scores), 0.02, heap)

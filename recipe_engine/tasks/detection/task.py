@@ -1,0 +1,166 @@
+"""A converted detector, as running, verifying and bundling see it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from recipe_engine.errors import InputError
+from recipe_engine.files import write_bytes
+from recipe_engine.graph.builder import Builder
+from recipe_engine.graph.chain import Chain
+from recipe_engine.graph.edit import rename
+from recipe_engine.graph.exporting import export_model
+from recipe_engine.graph.importing import import_model
+from recipe_engine.images.loading import load_picture
+from recipe_engine.metadata import Feed, ModelInfo
+from recipe_engine.standalone import nms
+from recipe_engine.standalone.detections import (
+    CANDIDATE_COUNT,
+    Detections,
+    full_budget,
+    output_names,
+    picture_boxes,
+    read_detections,
+)
+from recipe_engine.standalone.preprocessing import ImageTransform
+from recipe_engine.standalone.tolerances import FP16
+from recipe_engine.tasks.base import Inference, Nvinfer, Presentation, Task, lines_of
+from recipe_engine.tasks.detection import deepstream
+from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates, exhausted_budget
+from recipe_engine.tasks.detection.cut import cut_of
+from recipe_engine.tasks.detection.drawing import draw_detections
+from recipe_engine.tasks.detection.judge import DetectionJudge
+from recipe_engine.tasks.judging import Arrays, Judge, Setting
+from recipe_engine.tasks.prediction import DetectedObject, Prediction
+
+_SAMPLE_CANDIDATES = 2000  # boxes that a bundle keeps, to tell a tie from a fault
+
+
+class DetectionTask(Task):
+    name = "detection"
+    splits_by_image = True
+    takes_noise = False
+    noise_warning = "the input is noise, and the time of NMS depends on the picture: give --images"
+    weak_sample_note = (
+        f"the sample has no detection scored {FP16.confident} or more, so the self-check shows little: give --images"
+    )
+
+    def __init__(self, info: ModelInfo) -> None:
+        assert info.detection
+        self.info, self.rules, self.cut = info, info.detection, cut_of(info)
+        self.summary = "no NMS" if self.rules.nms == "top_k" else f"nms={self.rules.nms}"
+        self.class_numbers = range(self.rules.first_class, self.rules.first_class + self.rules.num_classes)
+        self.budget = candidate_limit(self.rules, self.cut.budgets) if self.cut else None
+        if self.cut and self.rules.nms != "none":
+            self.watched = (self.cut.tensors["boxes"], self.cut.tensors["keys"])
+
+    def _read(self, outputs: Arrays, image: int) -> Detections:
+        for name in output_names(self.rules):
+            if name not in outputs:
+                raise InputError(
+                    f"the model's metadata says that it is a detector, but it has no output `{name}`",
+                    help="it was edited after `recipe apply`: convert the source again",
+                )
+        return read_detections({name: values[image : image + 1] for name, values in outputs.items()}, self.rules)[0]
+
+    def decode(self, inference: Inference, image: int, transform: ImageTransform, blank: Prediction) -> Prediction:
+        found = self._read(inference.outputs, image)
+        boxes = picture_boxes(found, self.rules, transform)
+        objects = tuple(
+            DetectedObject(tuple(box.tolist()), float(score), int(number), inference.labels.get(int(number)))
+            for box, score, number in zip(boxes, found.scores, found.classes, strict=True)
+            if np.isfinite([*box, score]).all()
+        )
+        if len(objects) < len(boxes):
+            inference.note("detections that are not finite are left out; in FP16, a layer may have overflowed")
+        warning = self._full_budget(inference, image, found)
+        return replace(blank, detections=objects, warnings=(warning,) if warning else ())
+
+    def _full_budget(self, inference: Inference, image: int, found: Detections) -> str | None:
+        if self.cut and inference.watched:
+            boxes, keys = (inference.watched[name][image] for name in self.watched)
+            # A full list has lost nothing that scores less than its last row.
+            least = float(found.scores[-1]) + 2e-5 if len(found) >= self.rules.max_detections else 0.0
+            advice = exhausted_budget(boxes, self.cut.activated(keys), self.rules, self.cut.budgets, least)
+            return advice and f"detections may be missing: {advice}"
+        if self.budget and CANDIDATE_COUNT in inference.outputs:
+            return full_budget(inference.outputs, image, self.rules, self.budget._asdict())
+        if self.budget and len(found) < self.rules.max_detections:
+            inference.note(
+                f"this engine does not tell when a picture has more than its budget of {self.budget.limit} candidates; "
+                "its ONNX model does, and so does an engine converted with --set count_candidates=true"
+            )
+        return None
+
+    def file_names(self, stems: Sequence[str]) -> list[str]:
+        return [f"{stem}.detections.png" for stem in stems]
+
+    def present(self, predictions: Sequence[Prediction], files: Sequence[Path], min_score: float) -> Presentation:
+        shown = [
+            replace(each, detections=tuple(item for item in each.detections or () if item.score >= min_score))
+            for each in predictions
+        ]
+        notes = []
+        if hidden := _count(predictions) - _count(shown):
+            notes.append(f"{hidden} detection(s) scored under {min_score:g} are left out; `--min-score 0` keeps all")
+        for path, prediction in zip(files, shown, strict=False):
+            write_bytes(path, draw_detections(load_picture(str(prediction.image)), prediction.detections or ()))
+        return Presentation(shown, lines_of(shown), notes)
+
+    def judge(self, setting: Setting) -> Judge:
+        if self.cut is None:
+            advice = "put the engine's .json file beside it, or convert the source again with `recipe apply`"
+            raise InputError("the metadata does not say how this detector was cut from its source", help=advice)
+        return DetectionJudge(self.info, self.cut, setting)
+
+    def sample_strength(self, outputs: Arrays) -> float:
+        """The confident detections, since those are what every precision is held to."""
+        return int((self._read(outputs, 0).scores >= FP16.confident).sum())
+
+    def evidence(self, watched: Arrays) -> Arrays:
+        if not (self.cut and watched):
+            return {}
+        boxes, keys = (watched[name][0] for name in self.watched)
+        best = np.argsort(-keys.max(1))[:_SAMPLE_CANDIDATES]
+        final = nms.clipped(self.cut.corners.on_host(boxes[best]), self.rules.clip_after)
+        return {"candidate_boxes": final, "candidate_scores": self.cut.activated(keys[best])}
+
+    def for_board(self, model: onnx.ModelProto, info: ModelInfo) -> onnx.ModelProto:
+        """With the count of candidates, since an engine shows no inner tensor from which its script could count."""
+        is_declined = info.parameters.get("count_candidates") is False
+        if not (self.cut and self.budget) or is_declined or CANDIDATE_COUNT in (out.name for out in model.graph.output):
+            return model
+        editable = import_model(model)
+        old_nodes = set(editable.graph.nodes)
+        keys = next(out for node in old_nodes for out in node.outputs if out.name == self.cut.tensors["keys"])
+        count = count_candidates(Builder(editable, "count"), keys, self.rules, self.cut.activation == "sigmoid")
+        rename(editable, count, CANDIDATE_COUNT)
+        count.shape = editable.graph.outputs[0].shape
+        editable.graph.outputs.append(count)
+        info.fp32_nodes = [*info.fp32_nodes, *(node.name for node in editable.graph.nodes if node not in old_nodes)]
+        return export_model(editable)
+
+    def board_settings(self, outputs: Sequence[str]) -> dict[str, Any]:
+        budget = self.budget._asdict() if self.budget and CANDIDATE_COUNT in outputs else None
+        return {"reader": "detector", "detection": asdict(self.rules), "budget": budget}
+
+    def adapt_to_deepstream(self, chain: Chain, info: ModelInfo, feed: Feed) -> ModelInfo:
+        if self.rules.nms == "none":
+            return info
+        return replace(info, detection=deepstream.adapt_outputs(chain, self.rules, feed))
+
+    def nvinfer(self, labels: Mapping[int, str]) -> Nvinfer:
+        if self.rules.nms != "none":
+            return deepstream.parser_settings(self.rules, labels)
+        note = "no stock DeepStream parser reads nms=none, so its config passes the outputs on as tensor metadata"
+        return replace(super().nvinfer(labels), note=note)
+
+
+def _count(predictions: Sequence[Prediction]) -> int:
+    return sum(len(prediction.detections or ()) for prediction in predictions)

@@ -1,0 +1,74 @@
+"""What a verification ran, and what it found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from recipe_engine.errors import VerificationError
+
+
+@dataclass
+class Verification:
+    runtime: str = ""  # what ran the result, with its version and device
+    precisions: list[str] = field(default_factory=list)  # in which it ran
+    simulated: bool = False  # whether a precision other than FP32 was imitated on the CPU
+    inputs: str = "built-in"  # or images, for the user's own
+    samples: int = 0  # pictures, or seeded inputs
+    scenes: int = 0  # synthetic test cases
+    detections: int = 0  # matched on the samples
+    synthetic_detections: int = 0
+    matched_share: float | None = None  # of the confident detections, where a precision allows a few to differ
+    tensors: int = 0
+    largest_error: float | None = None  # relative, in FP32
+    lowest_cosine: float | None = None  # in other precisions
+    largest_rms_error: float | None = None
+    not_compared: list[str] = field(default_factory=list)  # outputs, and whatever else the verdict does not cover
+    failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    first_departure: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def fail(self, message: str) -> None:
+        if message not in self.failures:
+            self.failures.append(message)
+
+    def __str__(self) -> str:
+        precisions = " and ".join(
+            f"{'simulated ' * (self.simulated and name != 'fp32')}{name.upper()}" for name in self.precisions
+        )
+        inputs = _counted(self.samples, "given picture" if self.inputs == "images" else "built-in input")
+        found = [_counted(self.detections, "matched detection")] if self.detections or self.scenes else []
+        if self.matched_share is not None:
+            found.append(f"{self.matched_share:.1%} of the confident ones matched in {self.precisions[-1].upper()}")
+        if self.largest_error is not None:
+            found.append(f"a relative error of {self.largest_error:.1e}")
+        if self.largest_rms_error is not None:
+            found.append(f"an RMS error of {self.largest_rms_error:.1e} (a cosine of {self.lowest_cosine:.6f})")
+        parts = [f"{self.runtime}, in {precisions}, on {inputs}: {', '.join(found)}"]
+        if self.scenes:
+            parts.append(f"{self.synthetic_detections} more on {_counted(self.scenes, 'synthetic test case')}")
+        if self.not_compared:
+            parts.append(f"not compared: {', '.join(self.not_compared)}")
+        return "; ".join(parts)
+
+    def error(self, advice: str) -> VerificationError:
+        departure = [f"the first tensor that departs is {self.first_departure}"] if self.first_departure else []
+        return VerificationError(
+            "the result differs from its source", details=self.failures[:8] + departure, help=advice
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        # JSON has no word for an infinite error.
+        return {"ok": self.ok, **{key: None if value == float("inf") else value for key, value in vars(self).items()}}
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

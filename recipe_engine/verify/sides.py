@@ -1,0 +1,101 @@
+"""How the source and the result are each fed the same samples."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recipe_engine.graph.ir import Array
+from recipe_engine.images.loading import load_picture
+from recipe_engine.metadata import Feed, ModelInfo, from_json
+from recipe_engine.verify.samples import Sample, built_in_picture, values_for
+
+_BUILT_IN_PICTURES = 2
+_RANGED_BATCH = 3
+_CHEAP_RUN = 2**19  # input elements, up to which the ends of a ranged batch are run too
+
+
+@dataclass(frozen=True)
+class Side:
+    feeds: list[Feed]
+    batched: frozenset[str]
+    source_types: dict[str, str]  # numbers are drawn in these, so that a retyped input gets the same ones
+    fixed: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def batch(self) -> int | None:
+        """None where any will do."""
+        lead = next((feed.shape[0] for feed in self.feeds if feed.name in self.batched), 1)
+        return None if lead < 0 else lead
+
+    def fill(self, samples: Sequence[Sample]) -> dict[str, Array]:
+        """Inputs for one run. Those without a batch axis follow the first sample."""
+        filled = {}
+        for feed in self.feeds:
+            has_batch = feed.name in self.batched
+            shape = feed.shape[1:] if has_batch else feed.shape
+            rows = [self._row(feed, shape, sample) for sample in (samples if has_batch else samples[:1])]
+            filled[feed.name] = np.stack(rows) if has_batch else rows[0]
+        return filled
+
+    def _row(self, feed: Feed, shape: list[int], sample: Sample) -> Array:
+        if feed.name in self.fixed:
+            return np.full(shape, self.fixed[feed.name], feed.dtype)
+        return values_for(feed, shape, sample, self.source_types[feed.name])
+
+
+def sides_of(info: ModelInfo) -> tuple[Side, Side]:
+    """The source's, and the result's."""
+    own = {feed["name"]: from_json(Feed, feed) for feed in info.source["inputs"]}
+    types = {name: feed.dtype for name, feed in own.items()}
+    had_batch = frozenset(info.source["batched_inputs"])
+    gained = {feed.name for feed in info.inputs if len(feed.shape) > len(own[feed.name].shape)}
+    fixed = info.source.get("fixed_inputs", {})
+    return Side(list(own.values()), had_batch, types, fixed), Side(info.inputs, had_batch | gained, types)
+
+
+def batch_sizes(info: ModelInfo, ours: Side) -> list[int]:
+    """The first serves all the samples. The others are each run once."""
+    if ours.batch:
+        return [ours.batch]
+    low, _, high = info.batch
+    elements = sum(math.prod(feed.shape[1:]) for feed in ours.feeds if feed.name in ours.batched)
+    ends = [size for size in (low, high) if size * elements <= _CHEAP_RUN]
+    return list(dict.fromkeys([min(max(low, _RANGED_BATCH), high), *ends]))
+
+
+def sample_batches(
+    pictures: Sequence[Path], sizes: Sequence[int], with_noise: bool
+) -> Iterator[tuple[list[Sample], int]]:
+    """Samples, and the batch to run them at. A picture is read only when it is due, and no two built-in are alike."""
+
+    def samples(count: int) -> Iterator[Sample]:
+        if pictures:
+            return (Sample(path.name, seed, load_picture(path)) for seed, path in enumerate(pictures[:count]))
+        return (Sample(f"built-in input {seed + 1}", seed, built_in_picture(seed)) for seed in range(count))
+
+    first, *others = sizes
+    waiting = samples(len(pictures) or max(first, _BUILT_IN_PICTURES))
+    while chunk := list(islice(waiting, first)):
+        yield chunk, first
+    if with_noise and not pictures:
+        yield [Sample(f"noise {row + 1}", 1000 + row, None) for row in range(first)], first
+    for size in others:
+        yield list(samples(size)), size
+
+
+def padded(chunk: Sequence[Sample], size: int) -> list[Sample]:
+    return [chunk[index % len(chunk)] for index in range(size)]
+
+
+def input_batches(info: ModelInfo, pictures: Sequence[Path]) -> Iterator[dict[str, Array]]:
+    """The inputs that verification gives the result, one batch at a time."""
+    ours = sides_of(info)[1]
+    size = batch_sizes(info, ours)[0]
+    return (ours.fill(padded(chunk, size)) for chunk, _ in sample_batches(pictures, [size], with_noise=False))
