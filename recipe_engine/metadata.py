@@ -65,6 +65,7 @@ class ModelInfo:
     task: str = "other"  # detection, embedding or other
     detection: Detection | None = None
     fp32_nodes: list[str] = field(default_factory=list)  # what an FP16 build must leave in FP32
+    measured_inputs: int = 0  # on how many the tensors' ranges were measured, to choose those nodes
     build: dict[str, Any] = field(default_factory=dict)  # the recipe's defaults for the build options
     source: dict[str, Any] = field(default_factory=dict)  # how verification maps the source onto this model
     format: int = FORMAT

@@ -71,6 +71,8 @@ def command(
         return
     facts = [result.info.recipe, result.check.target.label, task_of(result.info).summary]
     print(f"wrote {result.model} ({', '.join(filter(None, facts))})")
+    if result.fp16:
+        print("FP16:", "\n".join(result.fp16.lines()))
     print(f"verified: {result.verification}" if result.verification else "not verified")
     if result.build:
         print(f"built {result.engine} with {result.build.tensorrt}")

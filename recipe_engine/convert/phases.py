@@ -1,18 +1,19 @@
 """The phases of a conversion, in their fixed order.
 
-    load > prepare and recipe > lower the task > input > lower ops > batch > precision > opset > check > verify
+    load > prepare and recipe > lower the task > input > lower ops > batch > opset > precision > check > verify
 
 `jobs/apply.py` then writes the model and builds its engine. A recipe may run a phase early, by using its verb.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import onnx
 
+from recipe_engine.convert import fp16
 from recipe_engine.convert.closing import split_off_lowering
 from recipe_engine.convert.interpreter import Interpreter, Observer
 from recipe_engine.convert.result import make_metadata, note_changed_outputs
@@ -20,10 +21,11 @@ from recipe_engine.convert.verbs import reporting_shapes, use
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.graph.edit import tidy
 from recipe_engine.graph.exporting import export_model
-from recipe_engine.graph.importing import import_model
 from recipe_engine.language.recipe import Recipe
 from recipe_engine.metadata import ModelInfo, write_info
-from recipe_engine.precision.fp16 import mark_unfit_nodes, to_fp16
+from recipe_engine.precision.choice import Choice, Fp16Report
+from recipe_engine.precision.fp16 import to_fp16
+from recipe_engine.precision.fp16_sources import Imported, import_as_fp32, restore_outputs
 from recipe_engine.steps.batching.widen import CannotWiden
 from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.check import check_model
@@ -39,6 +41,7 @@ class Outcome:
     notes: list[str]
     check: CheckReport
     verification: Verification | None
+    fp16: Fp16Report | None
 
 
 def rewrite_and_prove(
@@ -51,31 +54,80 @@ def rewrite_and_prove(
     progress: Callable[[str], None] = lambda message: None,
 ) -> Outcome:
     """Raises unless the target accepts the result and it equals its source. No `pictures` at all skips the latter."""
-    model, info, notes = convert(source, recipe, request, observe)
+    given = list(pictures or ())
+    conversion = _converted(source, recipe, request, observe)
+    choice = _measured(conversion, recipe, given)
+    model, info = _finished(conversion, recipe, choice)
     check = _check(model, request)
-    verification = None if pictures is None else _verify(source, model, info, recipe, list(pictures), progress)
-    return Outcome(model, info, notes, check, verification)
+    verification = None
+    if pictures is not None:
+        progress("verifying against the source")
+        verification = verify(source, model, info, given, progress)
+    if verification and not verification.ok and request.precision == "fp16":
+        # FP16 may have been written into the graph, so the search starts from a fresh one.
+        conversion = _converted(source, recipe, request, None)
+        choice = _measured(conversion, recipe, given)
+        if fp16.mend(choice, *_exported(conversion, recipe, choice), given, progress):
+            model, info = _finished(conversion, recipe, choice)
+            check, verification = _check(model, request), verify(source, model, info, given, progress)
+    if verification and not verification.ok:
+        raise verification.error(
+            f"nothing was written; `recipe match {recipe.as_argument} MODEL` shows what the recipe read"
+        )
+    report = choice.report() if request.precision == "fp16" else None
+    return Outcome(model, info, conversion.notes, check, verification, report)
 
 
 def convert(
     source: onnx.ModelProto, recipe: Recipe, request: Request, observe: Observer | None = None
 ) -> tuple[onnx.ModelProto, ModelInfo, list[str]]:
     """The converted model, its metadata, and what changes for its caller. `source` stays as it is."""
-    conversion = _load(source, recipe, request)
+    conversion = _converted(source, recipe, request, observe)
+    return *_finished(conversion, recipe, _measured(conversion, recipe, ())), conversion.notes
+
+
+def _converted(source: onnx.ModelProto, recipe: Recipe, request: Request, observe: Observer | None) -> Conversion:
+    """Every phase before that of precision."""
+    conversion, imported = _load(source, recipe, request)
     try:
         _rewrite(conversion, recipe, observe)
     except CannotWiden:
         if not conversion.batch_was_free or conversion.task.needs_fixed_shapes or request.keeps_own_batch:
             raise
-        return convert(source, recipe, replace(request, keeps_own_batch=True), observe)
+        return _converted(source, recipe, replace(request, keeps_own_batch=True), observe)
     except RecursionError:
         raise InputError(
             "the model or the recipe nests too deeply", help="flatten its Loops, Ifs or patterns"
         ) from None
+    for note in restore_outputs(imported, request.target):
+        conversion.note(note)
     note_changed_outputs(conversion, source)
+    return conversion
+
+
+def _measured(conversion: Conversion, recipe: Recipe, pictures: Sequence[Path]) -> Choice:
+    """Precision, once the graph has every node that the engine will have.
+
+    The user's pictures are measured in any precision, since a later FP16 build does not have them.
+    """
+    choice = Choice(conversion.model, conversion.target.strongly_typed)
+    if conversion.request.precision == "fp16" or pictures:
+        for note in fp16.measure(choice, make_metadata(conversion, recipe), pictures):
+            conversion.note(note)
+    return choice
+
+
+def _finished(conversion: Conversion, recipe: Recipe, choice: Choice) -> tuple[onnx.ModelProto, ModelInfo]:
+    if conversion.request.precision == "fp16" and conversion.target.strongly_typed:
+        to_fp16(conversion.model)
+    return _exported(conversion, recipe, choice)
+
+
+def _exported(conversion: Conversion, recipe: Recipe, choice: Choice) -> tuple[onnx.ModelProto, ModelInfo]:
     model, info = export_model(conversion.model), make_metadata(conversion, recipe)
+    info.measured_inputs = choice.measured_inputs
     write_info(model, info)
-    return model, info, conversion.notes
+    return model, info
 
 
 def _rewrite(conversion: Conversion, recipe: Recipe, observe: Observer | None) -> None:
@@ -98,16 +150,12 @@ def _rewrite(conversion: Conversion, recipe: Recipe, observe: Observer | None) -
     # Batch: from a graph for one image to one for `--batch`.
     use(conversion, "set_batch")
 
-    # Precision: after lowering, so that it sees every node that the engine will have.
-    if conversion.request.precision == "fp16":
-        (to_fp16 if conversion.target.strongly_typed else mark_unfit_nodes)(conversion.model)
-
     # Opset: the nearest to the model's that the target parses.
     use(conversion, "convert_opset")
     tidy(conversion.model)
 
 
-def _load(source: onnx.ModelProto, recipe: Recipe, request: Request) -> Conversion:
+def _load(source: onnx.ModelProto, recipe: Recipe, request: Request) -> tuple[Conversion, Imported]:
     if recipe.targets and not request.target.satisfies(recipe.targets):
         raise ConversionError(
             f"the recipe {recipe.name} is for the targets {recipe.targets}, not for {request.target.label}",
@@ -115,7 +163,11 @@ def _load(source: onnx.ModelProto, recipe: Recipe, request: Request) -> Conversi
             help="choose another --target or recipe",
         )
     computed = frozenset(name for node in source.graph.node for name in node.output)
-    return Conversion(import_model(source), request, source_tensors=computed)
+    imported = import_as_fp32(source)
+    conversion = Conversion(imported.model, request, source_tensors=computed)
+    if imported.was_fp16 and request.precision != "fp16":
+        conversion.note("the source computes in FP16, and the result in FP32; `--precision fp16` keeps FP16")
+    return conversion, imported
 
 
 def _check(model: onnx.ModelProto, request: Request) -> CheckReport:
@@ -127,20 +179,3 @@ def _check(model: onnx.ModelProto, request: Request) -> CheckReport:
             help="the recipe cannot rewrite these nodes exactly; follow the fix given for each",
         )
     return check
-
-
-def _verify(
-    source: onnx.ModelProto,
-    model: onnx.ModelProto,
-    info: ModelInfo,
-    recipe: Recipe,
-    pictures: list[Path],
-    progress: Callable[[str], None],
-) -> Verification:
-    progress("verifying against the source")
-    verification = verify(source, model, info, pictures, progress)
-    if not verification.ok:
-        raise verification.error(
-            f"nothing was written; `recipe match {recipe.as_argument} MODEL` shows what the recipe read"
-        )
-    return verification

@@ -8,11 +8,11 @@ import onnx
 
 from recipe_engine.convert.interpreter import Interpreter, StepReport
 from recipe_engine.errors import ConversionError
-from recipe_engine.graph.importing import import_model
 from recipe_engine.language.catalog import catalog
 from recipe_engine.language.loader import load_entries
 from recipe_engine.language.parameters import resolve_parameters
 from recipe_engine.language.recipe import Recipe
+from recipe_engine.precision.fp16_sources import import_as_fp32
 from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.releases import Target
 
@@ -22,7 +22,7 @@ def fitting_recipe(source: onnx.ModelProto, target: Target, progress: Callable[[
 
 
 def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target) -> Recipe:
-    model = import_model(source)
+    model = import_as_fp32(source).model
     failures = []
     reports: list[StepReport] = []
 

@@ -21,7 +21,7 @@ from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model_and_files, save_model
 from recipe_engine.images.loading import find_pictures
-from recipe_engine.jobs.build import as_built, default_engine_path
+from recipe_engine.jobs.build import as_built, default_engine_path, plan_build
 from recipe_engine.jobs.labels import read_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
 from recipe_engine.runtime.features import has
@@ -72,8 +72,10 @@ def bundle(
         raise InputError(
             f"{model} does not record how to feed and read it", help="convert it with `recipe apply` first"
         )
-    plan = make_plan(proto, resolve_target(target or info.target), explicit)
-    _refuse_blockers(proto, plan.target)
+    release = resolve_target(target or info.target)
+    _refuse_blockers(proto, release)
+    plan = plan_build(proto, release, explicit, progress or (lambda message: None))
+    info = plan.info or info
     pictures = find_pictures(images)
     task = task_of(info)
     names, labels_note = read_labels(labels, task.class_numbers) if labels is not None else ({}, None)
@@ -125,7 +127,7 @@ def bundle(
 
 
 def _as_built(model: onnx.ModelProto, info: ModelInfo, plan: Plan) -> onnx.ModelProto:
-    built = as_built(model, replace(plan, info=info))
+    built = as_built(model, replace(plan, info=info, fp32_nodes=info.fp32_nodes))
     write_info(built, info)
     return built
 

@@ -52,6 +52,23 @@ def nodes_by_type(model: onnx.ModelProto) -> dict[int, list[onnx.NodeProto]]:
     return found
 
 
+def makes_fp16(model: onnx.ModelProto) -> bool:
+    """Whether any node rounds its result to FP16, if only a Cast."""
+    if not has_fp16(model):
+        return False
+    types = element_types(model)
+    nodes = (node for graph in all_graphs(model.graph) for node in graph.node if node.op_type != "Constant")
+    return any(types.get(name) == _HALF for node in nodes for name in node.output)
+
+
+def computes_in_fp16(model: onnx.ModelProto) -> bool:
+    """Whether any node or output is FP16. An FP16 tensor that is only cast to another type does not count."""
+    if not has_fp16(model):
+        return False
+    gives_fp16 = any(output.type.tensor_type.elem_type == _HALF for output in model.graph.output)
+    return gives_fp16 or bool(nodes_by_type(model)[_HALF])
+
+
 def is_mostly_fp16(model: onnx.ModelProto) -> bool:
     if not has_fp16(model):
         return False

@@ -20,6 +20,7 @@ from recipe_engine.jobs.build import build as build_engine
 from recipe_engine.language.catalog import find_recipe
 from recipe_engine.language.loader import load_recipe
 from recipe_engine.metadata import ModelInfo
+from recipe_engine.precision.choice import Fp16Report
 from recipe_engine.runtime.machine import install_advice, why_not_buildable
 from recipe_engine.runtime.options import BuildOptions, validate
 from recipe_engine.runtime.plan import make_plan
@@ -37,6 +38,7 @@ class ApplyResult:
     verification: Verification | None
     build: BuildResult | None
     trtexec: str | None  # the command that builds the engine on the target, where none was built here
+    fp16: Fp16Report | None = None  # which nodes stay FP32, and why
 
     @property
     def engine(self) -> Path | None:
@@ -53,6 +55,7 @@ class ApplyResult:
             "verification": self.verification.to_json() if self.verification else None,
             "build": self.build.to_json() if self.build else None,
             "trtexec": self.trtexec,
+            "fp16": self.fp16.to_json() if self.fp16 else None,
         }
 
 
@@ -127,4 +130,6 @@ def apply(
             error.details.append(f"the converted model is kept as {model_path}; `recipe build` tries again")
             raise
         notes += built.notes
-    return ApplyResult(model_path, outcome.info, tuple(notes), outcome.check, outcome.verification, built, line)
+    return ApplyResult(
+        model_path, outcome.info, tuple(notes), outcome.check, outcome.verification, built, line, outcome.fp16
+    )

@@ -13,6 +13,7 @@ from typing import Any
 
 import onnx
 
+from recipe_engine.convert.fp16 import complete_choice
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, read_bytes, refuse_overwriting, staged, write_bytes
 from recipe_engine.graph.files.models import load_model_and_files
@@ -67,7 +68,8 @@ def build(
     output = Path(engine) if engine is not None else default_engine_path(model)
     info = read_info(proto)
     release = resolve_target(target or (info.target if info else None))
-    plan = make_plan(proto, release, explicit)
+    report = progress or (lambda message: None)
+    plan = plan_build(proto, release, explicit, report)
     cache_path = plan.options.timing_cache
     refuse_overwriting(output, *sources, *(plan.options.plugins or ()))
     if cache_path:
@@ -85,7 +87,6 @@ def build(
     here = installed(module_of(release))
     assert here
     notes = [*plan.notes, *filter(None, [patch_note(release, here)])]
-    report = progress or (lambda message: None)
     precision = str(plan.options.precision)
     name, sidecar = make_stamp(info and replace(info, precision=precision), here.module, here.version)
 
@@ -112,6 +113,17 @@ def default_engine_path(model: PathLike) -> Path:
     """`model.onnx` and its converted `model.trt.onnx` both give `model.engine`."""
     path = Path(model)
     return path.with_name((path.stem.removesuffix(".trt") or path.stem) + ".engine")
+
+
+def plan_build(model: onnx.ModelProto, target: Target, options: BuildOptions, progress: Callable[[str], None]) -> Plan:
+    """A model that was converted for another precision first gets the FP32 nodes that `apply` would have chosen."""
+    plan = make_plan(model, target, options)
+    info = plan.info
+    if plan.options.precision != "fp16" or info is None or info.precision == "fp16" or not info.source:
+        return plan
+    notes = complete_choice(model, info, target.strongly_typed, progress)
+    plan = make_plan(model, target, options)
+    return replace(plan, notes=(*plan.notes, *notes))
 
 
 def trtexec_advice(model: onnx.ModelProto, plan: Plan, path: Path, engine: Path) -> tuple[str, list[str]]:

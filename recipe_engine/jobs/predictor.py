@@ -18,6 +18,7 @@ from recipe_engine.graph.files.models import load_model, looks_like_engine
 from recipe_engine.images.loading import Picture, PictureLike, as_picture
 from recipe_engine.jobs.labels import read_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info
+from recipe_engine.precision.simulation import as_computed
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.plan import describe, real_inputs
@@ -55,7 +56,7 @@ class Predictor:
                 self.device, self._task = "cpu", task_of(self.info)
                 computed = {name for node in model.graph.node for name in node.output}
                 self._watched = self._task.watched if computed.issuperset(self._task.watched) else ()
-                self._backend = stack.enter_context(CpuModel(model, self._watched))
+                self._backend = stack.enter_context(CpuModel(as_computed(model, read_info(model)), self._watched))
             if labels is not None:
                 self._labels, note = read_labels(labels, self._task.class_numbers)
                 self._note(note if self._task.class_numbers else "the labels are not used: this model has no classes")

@@ -8,16 +8,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
-import onnx
 
-from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.ir import Model, Node
 from recipe_engine.precision import hazards
 from recipe_engine.precision.fp16 import can_be_fp16
 from recipe_engine.precision.multiply_adds import elements, multiply_adds, share_of_multiply_adds
 from recipe_engine.precision.ranges import Inputs, record_ranges
 from recipe_engine.precision.search import smallest_mending_set
-from recipe_engine.precision.simulation import with_fp16_flag
 
 REASONS = {
     "marked": "marked by the recipe or the source",
@@ -78,7 +75,8 @@ class Choice:
     """Marks the nodes of an FP32 model. It starts from the marks that are there, and adds those that need no run."""
 
     def __init__(self, model: Model, strongly_typed: bool) -> None:
-        self.model, self.strongly_typed = model, strongly_typed
+        self.model = model
+        self.only_in_fp32 = {node for node in model.graph.nodes if strongly_typed and not can_be_fp16(model, node)}
         self.reasons = {node: ("marked", "") for node in model.graph.nodes if node.keeps_fp32}
         self.measured_inputs = self.search_trials = 0
         self._hold(hazards.constant_hazards(model))
@@ -89,15 +87,18 @@ class Choice:
         ranges = record_ranges(self.model, inputs, hazards.sensitive_to_underflow(self.model))
         self._hold(hazards.measured_hazards(self.model, ranges))
 
-    def search(self, passes: Callable[[onnx.ModelProto], bool], runs_per_trial: int) -> bool:
-        """Hold further nodes until the simulated model `passes`. False if it fails even with all of them held."""
+    def fp32_names(self) -> set[str]:
+        """The held nodes, and those that the target has only in FP32."""
+        return {node.name for node in self.model.graph.nodes if not self._is_fp16(node)}
+
+    def search(self, passes: Callable[[set[str]], bool], runs_per_trial: int) -> bool:
+        """Hold further nodes until the model `passes` with those `fp32_names`. False if it fails even with all."""
         candidates = {node.name: node for node in self.model.graph.nodes if self._is_fp16(node) and _has_floats(node)}
-        others = {node.name for node in self.model.graph.nodes} - candidates.keys()
-        proto = export_model(self.model)
+        others = self.fp32_names()
 
         def trial(held: set[str]) -> bool:
             self.search_trials += 1
-            return passes(with_fp16_flag(proto, others | held))
+            return passes(others | held)
 
         if not candidates or not trial(set(candidates)):
             return False
@@ -109,12 +110,14 @@ class Choice:
         return True
 
     def report(self) -> Fp16Report:
-        held = [HeldNode(node.name, node.op, *self.reasons[node]) for node in self.model.graph.nodes if node.keeps_fp32]
+        held = [
+            HeldNode(node.name, node.op, *self.reasons[node]) for node in self.model.graph.nodes if node in self.reasons
+        ]
         share = share_of_multiply_adds(self.model, lambda node: node.owner is self.model.graph and self._is_fp16(node))
         return Fp16Report(held, share, self.measured_inputs, self.search_trials)
 
     def _is_fp16(self, node: Node) -> bool:
-        return not node.keeps_fp32 and (not self.strongly_typed or can_be_fp16(self.model, node))
+        return not node.keeps_fp32 and node not in self.only_in_fp32
 
     def _hold(self, found: Iterable[hazards.Hazard]) -> None:
         for hazard in found:

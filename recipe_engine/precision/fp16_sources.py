@@ -13,9 +13,10 @@ import onnx
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.edit import all_tensors, detach, redirect, tidy
-from recipe_engine.graph.element_types import TYPE_ATTRIBUTES, element_types, has_fp16, is_mostly_fp16, nodes_by_type
+from recipe_engine.graph.element_types import TYPE_ATTRIBUTES, computes_in_fp16, element_types, is_mostly_fp16
 from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.ir import Model, Node, Tensor
+from recipe_engine.targets.releases import Target
 
 _FLOAT, _HALF = np.dtype(np.float32), np.dtype(np.float16)
 
@@ -25,16 +26,6 @@ class Imported:
     model: Model
     was_fp16: bool = False
     fp16_outputs: list[Tensor] = field(default_factory=list)
-
-
-def computes_in_fp16(source: onnx.ModelProto) -> bool:
-    """Whether any node, or output, is FP16. An FP16 input that is only cast does not count."""
-    if not has_fp16(source):
-        return False
-    half = onnx.TensorProto.FLOAT16
-    return bool(nodes_by_type(source)[half]) or any(
-        output.type.tensor_type.elem_type == half for output in source.graph.output
-    )
 
 
 def import_as_fp32(source: onnx.ModelProto) -> Imported:
@@ -76,12 +67,15 @@ def _widen(node: Node, types: dict[str, int]) -> None:
             node.op, node.attrs = "Identity", {}
 
 
-def restore_outputs(imported: Imported) -> None:
-    """Make the source's FP16 outputs FP16 again, unless the recipe has replaced them."""
+def restore_outputs(imported: Imported, target: Target) -> list[str]:
+    """Make the source's FP16 outputs FP16 again, unless the recipe has replaced them. Returns notes."""
     model = imported.model
-    for tensor in dict.fromkeys(imported.fp16_outputs):
-        if tensor not in model.graph.outputs or tensor.dtype != _FLOAT:
-            continue
+    outputs = [tensor for tensor in dict.fromkeys(model.graph.outputs) if tensor in imported.fp16_outputs]
+    if not outputs or not target.satisfies(">=7.0"):
+        return [
+            f'the output "{tensor.name}" is now float32, as {target.label} has no Cast to float16' for tensor in outputs
+        ]
+    for tensor in outputs:
         if tensor.is_constant:
             tensor.store(tensor.value.astype(_HALF))
             continue
@@ -90,3 +84,4 @@ def restore_outputs(imported: Imported) -> None:
         tensor.dtype = _HALF
         Builder(model, "output").node("Cast", [wide], [tensor], {"to": onnx.TensorProto.FLOAT16})
     tidy(model)
+    return []

@@ -22,6 +22,7 @@ LARGEST_EXACT_INTEGER = 2048
 HEADROOM = 4  # for inputs that were not measured
 CANCELLATION = 16  # a difference this much smaller than its terms has lost 4 of its 11 bits
 _FEW = 4  # a constant this small is an epsilon or a factor, where underflow changes the result
+_HIGHEST_POWER = 4  # beyond it, headroom for the base would hold every Pow
 _PASS_ON = operators.SUMS | operators.ONLY_MOVE_VALUES
 
 
@@ -108,7 +109,7 @@ def _amplified(node: Node, seen: Range) -> Iterator[Hazard]:
             yield Hazard([node], "overflow", f'"{name}" reaches {seen.peak:.3g} and is squared')
         elif 0 < seen.rms**2 < SMALLEST_NORMAL * HEADROOM:
             yield Hazard([node], "underflow", f'"{name}" is about {seen.rms:.3g} and is squared')
-    elif (power := _exponent(node)) > 1 and seen.peak * HEADROOM > LARGEST ** (1 / power):
+    elif 1 < (power := _exponent(node)) <= _HIGHEST_POWER and seen.peak * HEADROOM > LARGEST ** (1 / power):
         detail = f'"{name}" reaches {seen.peak:.3g} and is raised to the power of {power:g}'
         yield Hazard(_with_its_sums(node), "overflow", detail)
 
@@ -177,6 +178,8 @@ def _with_its_sums(start: Node) -> list[Node]:
     while pending:
         node = pending.pop()
         for user in (user for tensor in node.outputs for user in tensor.consumers if user not in found):
+            if multiply_adds(user):  # too costly to hold for the sake of headroom alone
+                continue
             is_reduction = user.op in operators.SUMS - {"Add", "Sum"}
             found[user] = found[node] or is_reduction
             # An Add before any reduction may be a residual stream, which never ends.

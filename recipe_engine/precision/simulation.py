@@ -14,13 +14,11 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from recipe_engine.graph.element_types import TYPE_ATTRIBUTES, all_graphs, element_types, has_fp16
+from recipe_engine.graph.element_types import TYPE_ATTRIBUTES, all_graphs, computes_in_fp16, element_types, makes_fp16
 from recipe_engine.graph.ir import Array, Names
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.precision.operators import ONLY_MOVE_VALUES, data_inputs
 from recipe_engine.targets.releases import resolve_target
-
-__all__ = ["as_computed", "has_fp16", "rounded", "with_fp16_flag"]
 
 FLOAT, HALF = TensorProto.FLOAT, TensorProto.FLOAT16
 # TensorRT's parser makes these of several layers, each of which can overflow: one before a sum, and one after it.
@@ -36,9 +34,14 @@ def as_computed(model: onnx.ModelProto, info: ModelInfo | None = None) -> onnx.M
     """The model for onnxruntime to run in place of its engine. Where nothing is FP16, that is `model` itself."""
     if info is not None and info.precision == "fp16" and not resolve_target(info.target).strongly_typed:
         return with_fp16_flag(model, info.fp32_nodes)
-    if not has_fp16(model):
+    if not makes_fp16(model):
         return model
     return _Rounder(model, None).result
+
+
+def as_meant(source: onnx.ModelProto) -> onnx.ModelProto:
+    """A source as a reference. One that computes in FP16 becomes FP32, since its own overflows are no standard."""
+    return _Rounder(source, None, rounds=False).result if computes_in_fp16(source) else source
 
 
 def with_fp16_flag(model: onnx.ModelProto, fp32_nodes: Collection[str]) -> onnx.ModelProto:
@@ -52,9 +55,9 @@ def rounded(values: Array) -> Array:
 
 
 class _Rounder:
-    def __init__(self, model: onnx.ModelProto, fp32_nodes: set[str] | None) -> None:
+    def __init__(self, model: onnx.ModelProto, fp32_nodes: set[str] | None, *, rounds: bool = True) -> None:
         """Without `fp32_nodes` there is no builder flag, and the graph's own types decide."""
-        self.fp32_nodes = fp32_nodes
+        self.fp32_nodes, self.rounds = fp32_nodes, rounds
         self.types = element_types(model)
         self.names = Names()
         for name in [*self.types, *(name for node in model.graph.node for name in node.output)]:
@@ -67,7 +70,7 @@ class _Rounder:
         main = self.result.graph
         self.weights = {tensor.name: tensor for tensor in main.initializer}
         inputs = [value.name for value in main.input if value.name not in self.weights]
-        outputs = [value.name for value in main.output]
+        outputs = [value.name for value in main.output if rounds]
         # The inputs and outputs that stay FP16, each with the FP32 tensor that stands for it inside the graph.
         self.inner = {name: self.fresh(name) for name in [*inputs, *outputs] if self.types.get(name) == HALF}
         self.nodes = [_cast(name, self.inner[name], FLOAT) for name in inputs if name in self.inner]
@@ -112,7 +115,9 @@ class _Rounder:
             if self.types.get(name) == HALF or (takes_fp16 and self.types.get(name) == FLOAT):
                 copies[name] = node.output[index]
                 halves.append(index)
-        if halves and node.op_type in _SPELT_OUT_SUMS:
+        if not self.rounds:
+            self.nodes.append(node)
+        elif halves and node.op_type in _SPELT_OUT_SUMS:
             self.spell_out(node)
         else:
             self.append(node, [] if is_exact else halves)

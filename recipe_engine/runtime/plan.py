@@ -8,7 +8,7 @@ from typing import Any
 import onnx
 
 from recipe_engine.errors import InputError, did_you_mean
-from recipe_engine.graph.element_types import element_types, has_fp16, is_mostly_fp16, nodes_by_type
+from recipe_engine.graph.element_types import has_fp16, is_mostly_fp16, makes_fp16, nodes_by_type
 from recipe_engine.metadata import ModelInfo, read_info
 from recipe_engine.runtime.features import has
 from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
@@ -58,7 +58,7 @@ def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | No
         raise InputError(f"DLA cannot compute in {merged.precision}", help="add `--precision fp16`")
     is_fp16, held = merged.precision == "fp16", info.fp32_nodes if info else []
     flag = is_fp16 and not target.strongly_typed
-    if not is_fp16 and not target.strongly_typed and _makes_fp16(model):
+    if not is_fp16 and not target.strongly_typed and makes_fp16(model):
         # The builder refuses an FP16 layer without the flag, so everything else is held.
         flag, held = True, [node.name for node in model.graph.node]
         notes.append("this graph has FP16 tensors, which need the FP16 flag; its other layers are held in FP32")
@@ -85,12 +85,6 @@ def _is_written_in_fp16(model: onnx.ModelProto, info: ModelInfo | None) -> bool:
     if info is not None and info.precision == "fp16":
         return has_fp16(model) and bool(nodes_by_type(model)[onnx.TensorProto.FLOAT16])
     return is_mostly_fp16(model)
-
-
-def _makes_fp16(model: onnx.ModelProto) -> bool:
-    types = element_types(model) if has_fp16(model) else {}
-    made = (name for node in all_nodes(model.graph.node) if node.op_type != "Constant" for name in node.output)
-    return any(types.get(name) == onnx.TensorProto.FLOAT16 for name in made)
 
 
 def shape_of(value: onnx.ValueInfoProto) -> Shape:

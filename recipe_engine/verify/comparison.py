@@ -10,8 +10,9 @@ import onnx
 import onnxruntime
 
 from recipe_engine.errors import VerificationError
+from recipe_engine.graph.element_types import makes_fp16
 from recipe_engine.metadata import ModelInfo, read_info
-from recipe_engine.precision.simulation import as_computed
+from recipe_engine.precision.simulation import as_computed, as_meant
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.standalone.tolerances import BY_PRECISION, FP16, FP32, Tolerance, measure
@@ -56,7 +57,7 @@ def verify(
     if comparison.first_failed and isinstance((run := comparison.first_failed[0]).result, onnx.ModelProto):
         progress("looking for the first tensor that departs")
         report.first_departure = first_departure(
-            (as_computed(source), run.result),
+            (as_computed(comparison.source), run.result),
             comparison.first_failed[1],
             lambda expected, found: measure(expected, found, run.tolerance, is_inner=True).fault,
             comparison.task_judge.outputs,
@@ -70,7 +71,7 @@ class Comparison:
     def __init__(self, source: onnx.ModelProto, result: Result, info: ModelInfo, pictures: Sequence[Path]) -> None:
         if pictures and not any(feed.layout for feed in info.inputs):
             raise VerificationError("the model has no picture input for --images", help="leave out --images")
-        self.source, self.result, self.info, self.pictures = source, result, info, pictures
+        self.source, self.result, self.info, self.pictures = as_meant(source), result, info, pictures
         self.task = task_of(info)
         self.source_is_converted = read_info(source) is not None
         theirs, self.ours = sides_of(info)
@@ -79,7 +80,7 @@ class Comparison:
         self.first_failed: tuple[Run, tuple[Arrays, Arrays]] | None = None
         self._start_report()
         watch = [*self.tensors.watched_in_source, *self.task_judge.watched_in_source]
-        self.reference = Reference(source, self.theirs, self.ours, watch)
+        self.reference = Reference(self.source, self.theirs, self.ours, watch)
 
     def _start_report(self) -> None:
         result = self.result
@@ -97,14 +98,14 @@ class Comparison:
 
     def runs_of(self, result: Result, info: ModelInfo) -> list[Run]:
         """The tolerance follows what is computed, in either model."""
-        tightest = FP16 if self.reference.computes_in_fp16 else FP32
+        tightest = FP16 if self.reference.rounds_to_fp16 else FP32
         if isinstance(result, Engine):
+            tightest = FP16 if any(tensor.dtype == "float16" for tensor in result.outputs) else tightest
             return [Run(result, tightest if info.precision == "fp32" else BY_PRECISION[info.precision])]
-        as_written = as_computed(result)
-        if as_written is not result:
-            return [Run(as_written, FP16)]
-        # Under a builder flag the file itself is FP32, and must be as exact as any other.
         as_built = as_computed(result, info)
+        if makes_fp16(result):
+            return [Run(as_built, FP16)]
+        # Under a builder flag the file itself is FP32, and must be as exact as any other.
         return [Run(result, tightest), *([] if as_built is result else [Run(as_built, FP16)])]
 
     def answers(self, *, with_noise: bool = False) -> Iterator[Answer]:

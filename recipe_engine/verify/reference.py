@@ -39,7 +39,7 @@ class Reference:
     def __init__(self, source: onnx.ModelProto, theirs: Side, ours: Side, watch: Sequence[str]) -> None:
         self.theirs, self.ours = theirs, ours
         computed = as_computed(source)
-        self.computes_in_fp16 = computed is not source
+        self.rounds_to_fp16 = computed is not source
         with running("the source"):
             self.cpu = CpuModel(computed, watch)
         inputs = [value.type.tensor_type for value in source.graph.input if value.name in theirs.batched]
