@@ -56,7 +56,9 @@ class Predictor:
                 self.device, self._task = "cpu", task_of(self.info)
                 computed = {name for node in model.graph.node for name in node.output}
                 self._watched = self._task.watched if computed.issuperset(self._task.watched) else ()
-                self._backend = stack.enter_context(CpuModel(as_computed(model, read_info(model)), self._watched))
+                if self.info and self.info.measured_inputs:  # what 0.1.0 converted keeps giving what it gave there
+                    model = as_computed(model, self.info)
+                self._backend = stack.enter_context(CpuModel(model, self._watched))
             if labels is not None:
                 self._labels, note = read_labels(labels, self._task.class_numbers)
                 self._note(note if self._task.class_numbers else "the labels are not used: this model has no classes")
