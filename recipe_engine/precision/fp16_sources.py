@@ -15,7 +15,7 @@ from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.edit import all_tensors, detach, redirect, tidy
 from recipe_engine.graph.element_types import TYPE_ATTRIBUTES, computes_in_fp16, element_types, is_mostly_fp16
 from recipe_engine.graph.importing import import_model
-from recipe_engine.graph.ir import Model, Node, Tensor
+from recipe_engine.graph.ir import Model, Node
 from recipe_engine.targets.releases import Target
 
 _FLOAT, _HALF = np.dtype(np.float32), np.dtype(np.float16)
@@ -25,7 +25,8 @@ _FLOAT, _HALF = np.dtype(np.float32), np.dtype(np.float16)
 class Imported:
     model: Model
     was_fp16: bool = False
-    fp16_outputs: list[Tensor] = field(default_factory=list)
+    fp16_outputs: list[str] = field(default_factory=list)
+    all_outputs: list[str] = field(default_factory=list)
 
 
 def import_as_fp32(source: onnx.ModelProto) -> Imported:
@@ -38,7 +39,7 @@ def import_as_fp32(source: onnx.ModelProto) -> Imported:
             node.keeps_fp32 = node.op != "Cast" and types.get(node.outputs[0].name) == onnx.TensorProto.FLOAT
 
     inputs = [tensor for tensor in model.graph.inputs if tensor.dtype == _HALF]
-    outputs = [tensor for tensor in model.graph.outputs if tensor.dtype == _HALF and tensor not in inputs]
+    outputs = [tensor.name for tensor in model.graph.outputs]
     for tensor in all_tensors(model):
         if tensor.dtype == _HALF and tensor not in inputs:
             tensor.dtype = _FLOAT
@@ -52,7 +53,7 @@ def import_as_fp32(source: onnx.ModelProto) -> Imported:
         redirect(model, tensor, wide, users)
         model.add_node(model.graph, "Cast", [tensor], [wide], {"to": onnx.TensorProto.FLOAT}, wish="input/Cast")
     tidy(model)
-    return Imported(model, True, outputs)
+    return Imported(model, True, [name for name in outputs if types.get(name) == onnx.TensorProto.FLOAT16], outputs)
 
 
 def _widen(node: Node, types: dict[str, int]) -> None:
@@ -68,13 +69,13 @@ def _widen(node: Node, types: dict[str, int]) -> None:
 
 
 def restore_outputs(imported: Imported, target: Target) -> list[str]:
-    """Make the source's FP16 outputs FP16 again, unless the recipe has replaced them. Returns notes."""
+    """Make the source's FP16 outputs FP16 again, unless the recipe has changed the set of outputs. Returns notes."""
     model = imported.model
-    outputs = [tensor for tensor in dict.fromkeys(model.graph.outputs) if tensor in imported.fp16_outputs]
-    if not outputs or not target.satisfies(">=7.0"):
-        return [
-            f'the output "{tensor.name}" is now float32, as {target.label} has no Cast to float16' for tensor in outputs
-        ]
+    present = dict.fromkeys(model.graph.outputs)
+    outputs = [tensor for tensor in present if tensor.name in imported.fp16_outputs and tensor.dtype == _FLOAT]
+    are_the_sources = [tensor.name for tensor in model.graph.outputs] == imported.all_outputs
+    if not (outputs and are_the_sources and target.satisfies(">=7.0")):  # 6.0 has no Cast to float16
+        return [f'the output "{tensor.name}" is now float32' for tensor in outputs]
     for tensor in outputs:
         if tensor.is_constant:
             tensor.store(tensor.value.astype(_HALF))

@@ -101,3 +101,8 @@ def test_a_detector_exported_in_fp16_gets_fp32_detections(keeps_interface, targe
     types = {value.name: value.type.tensor_type.elem_type for value in onnx.load(result.model).graph.output}
     assert types["detection_boxes"] == types["detection_scores"] == FLOAT
     assert recipe_engine.check(result.model, target=target).ok
+
+
+def test_an_fp16_output_stays_so_in_a_wider_batch(convert, tmp_path):
+    result = convert(save(halved(network("harmless")), tmp_path), "generic", batch="1:2:4", verify=True)
+    assert onnx.load(result.model).graph.output[0].type.tensor_type.elem_type == HALF
