@@ -21,8 +21,8 @@ class Verification:
     matched_share: float | None = None  # of the confident detections, where a precision allows a few to differ
     tensors: int = 0
     largest_error: float | None = None  # relative, in FP32
-    lowest_cosine: float | None = None  # in other precisions
-    largest_rms_error: float | None = None
+    largest_rms_error: float | None = None  # relative, in other precisions
+    lowest_cosine: float | None = None  # of a result that is itself in another precision, and not only built in one
     not_compared: list[str] = field(default_factory=list)  # outputs, and whatever else the verdict does not cover
     failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -51,7 +51,9 @@ class Verification:
         if self.largest_error is not None:
             found.append(f"a relative error of {self.largest_error:.1e}")
         if self.largest_rms_error is not None:
-            found.append(f"an RMS error of {self.largest_rms_error:.1e} (a cosine of {self.lowest_cosine:.6f})")
+            found.append(f"an RMS error of {self.largest_rms_error:.1e} in {self.precisions[-1].upper()}")
+        if self.lowest_cosine is not None:
+            found.append(f"a cosine of {self.lowest_cosine:.6f}")
         parts = [f"{self.runtime}, in {precisions}, on {inputs}: {', '.join(found)}"]
         if self.scenes:
             parts.append(f"{self.synthetic_detections} more on {_counted(self.scenes, 'synthetic test case')}")

@@ -95,7 +95,7 @@ class Matcher:
         self, missing: Detections, extra: Detections, expected: Detections, found: Detections, among: Any
     ) -> "tuple[Any, Any]":
         """Which unmatched detections rounding explains. Only a real candidate can tie, and only with another."""
-        real_missing, real_extra = self._are_real(missing, among), self._are_real(extra, among)
+        real_missing, real_extra = self.are_real(missing, among), self.are_real(extra, among)
         if self.tolerance.is_exact:
             real_extra &= ~self._fits(extra, expected)[0].any(1)  # a second copy is no rival
         both_real = (real_missing & self._have_rivals(missing, among))[:, None] & real_extra
@@ -120,7 +120,8 @@ class Matcher:
                 tied_extra | self._crowded_out(extra, real_extra & ~tied_extra, expected, tied_missing.sum()),
             )
 
-    def _are_real(self, odd: Detections, among: "Candidates | None") -> Any:
+    def are_real(self, odd: Detections, among: "Candidates | None") -> Any:
+        """Whether each is one of the candidates."""
         real = np.ones(len(odd), bool)
         if among is None:
             return real

@@ -69,6 +69,7 @@ class TensorComparison:
             report.largest_error = max(found.largest_error, report.largest_error or 0.0)
         else:
             report.largest_rms_error = max(found.rms_error, report.largest_rms_error or 0.0)
+        if not tolerance.is_exact and report.largest_error is None:
             report.lowest_cosine = min(found.cosine, 1.0 if report.lowest_cosine is None else report.lowest_cosine)
         if found.fault:
             report.fail(

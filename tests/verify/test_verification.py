@@ -25,30 +25,30 @@ def miswritten(folder, recipe, old, new):
 @pytest.mark.parametrize(
     ("name", "recipe", "old", "new"),
     [
-        (SSD, "lib/ssd", "first_class: numbering.first", "first_class: 0"),
-        ("tf2_one_class_softmax", "lib/ssd", "first_class: numbering.first", "first_class: 0"),
-        (SSD, "lib/ssd", "iou_threshold: same(scalar(nms.iou))", "iou_threshold: 0.55"),
-        (SSD, "lib/ssd", "max(0, same(scalar(nms.threshold)))", "0.25"),
-        (SSD, "lib/ssd", "drop_empty: true", "drop_empty: false"),
-        (SSD, "lib/ssd", "clip_after: window", "clip_before: window"),
-        (SSD, "lib/ssd", "same(total.most)", "90"),
-        (SSD, "lib/ssd", "max_per_class: same(scalar(nms.cap))", "max_per_class: 90"),
-        (SSD, "lib/ssd", "decode.width / 2", "decode.width / 1.97"),
-        (RETINANET, "retinanet_torchvision", "scalar(same(decode.limit))", "1.0"),
+        (SSD, "ssd_tf2", "first_class: first_class", "first_class: 0"),
+        ("tf2_one_class_softmax", "ssd_tf2", "first_class: first_class", "first_class: 0"),
+        (SSD, "ssd_tf2", "iou_threshold: nms.iou_threshold", "iou_threshold: 0.55"),
+        (SSD, "ssd_tf2", "max(0, nms.score_threshold)", "0.25"),
+        (SSD, "ssd_tf2", "drop_empty: true", "drop_empty: false"),
+        (SSD, "ssd_tf2", "clip_after: window", "clip_before: window"),
+        (SSD, "ssd_tf2", "max_detections: max_detections", "max_detections: 90"),
+        (SSD, "ssd_tf2", "max_per_class: nms.max_per_class", "max_per_class: 90"),
+        (SSD, "ssd_tf2", "decode.width / 2", "decode.width / 1.97"),
+        (RETINANET, "retinanet_torchvision", "decode.limit", "1.0"),
         (RETINANET, "retinanet_torchvision", "clip_before:", "clip_after:"),
-        ("retinanet_tuned_torch2_slim", "retinanet_torchvision", "scalar(same(level.top_k) or 0)", "1000"),
+        ("retinanet_tuned_torch2_slim", "retinanet_torchvision", "level_top_k: level.top_k", "level_top_k: 1000"),
     ],
 )
 def test_a_recipe_that_misreads_its_model_fails_and_leaves_nothing(name, recipe, old, new, export, cli, tmp_path):
     model = shutil.copy(export(name), tmp_path)
-    outcome = cli("apply", miswritten(tmp_path, recipe, old, new), model, "--target", "8.5")
+    outcome = cli("apply", miswritten(tmp_path, recipe, old, new), model, "--target", "8.2")
     assert outcome.status == 1
     assert "differs from its source" in outcome.err
     assert sorted(path.suffix for path in tmp_path.iterdir()) == [".onnx", ".yaml"]
 
 
 def test_a_misreading_is_found_under_the_users_own_threshold_too(convert, tmp_path):
-    recipe = miswritten(tmp_path, "lib/ssd", "drop_empty: true", "drop_empty: false")
+    recipe = miswritten(tmp_path, "ssd_tf2", "drop_empty: true", "drop_empty: false")
     with pytest.raises(recipe_engine.VerificationError, match="under the source's own rules"):
         convert(SSD, recipe, parameters={"score_threshold": 0.5}, verify=True)
 

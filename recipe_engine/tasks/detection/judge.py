@@ -224,9 +224,16 @@ class DetectionJudge(Judge):
         boxes = None if decoded is None or decoded.boxes is None else self.cut.corners.on_host(decoded.boxes)
         final = None if boxes is None else nms.clipped(boxes, self.rules.clip_after)
         among = Candidates(final, decoded.scores) if decoded else None
-        comparison = Matcher(self.rules, self._extent(self.rules), tolerance).compare(expected, found, among)
+        matcher = Matcher(self.rules, self._extent(self.rules), tolerance)
+        comparison = matcher.compare(expected, found, among)
         score, budget = comparison.best_unmatched_score, None
-        if decoded and not comparison.agrees and is_users is not None:
+        # A budget may lose a detection or let in a rival, but it makes none up.
+        if (
+            decoded
+            and not comparison.agrees
+            and is_users is not None
+            and matcher.are_real(comparison.extra, among).all()
+        ):
             budget = exhausted_budget(boxes, decoded.scores, self.rules, self.cut.budgets, score)
         if budget and is_users and score >= NOTICEABLE_SCORE:
             self.report.fail(f"{name}: {comparison}; {budget}")

@@ -1,0 +1,24 @@
+"""A seeded share of `python -m benchmarks.mutants`."""
+
+import numpy as np
+import pytest
+
+from benchmarks.mutants import PICTURES, TARGETS, Subject, Tally, cases
+
+
+def assert_none_passes(case, target, count):
+    tally = Tally()
+    tally.add(Subject(case, target, PICTURES), count, np.random.default_rng(0))
+    assert tally.wrong.total() == count
+    assert (tally.passed_wrongly, tally.failed_wrongly) == ([], [])
+
+
+@pytest.mark.parametrize(("recipe", "target"), [("yolo_nms", "rtx"), ("reid_ibn", "7.1")])
+def test_no_wrong_mutant_passes(recipe, target):
+    assert_none_passes(next(cases([recipe])), target, 12)
+
+
+@pytest.mark.slow
+def test_no_wrong_mutant_of_any_recipe_passes():
+    for index, case in enumerate(cases()):
+        assert_none_passes(case, TARGETS[1 + index % 2], 4)
