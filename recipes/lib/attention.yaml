@@ -49,7 +49,10 @@ steps:
 
   # A picture with no padding gets a mask that hides nothing, and it is as large as the attention logits.
   - id: idle_mask
-    match: y = Add(x, 0) | Where(0, _, x) | Where(1, x, _) | Mul(x, 1)
+    match: |
+      y = Add(x, 0) | Where(0, _, x) | Where(1, x, _)
+      Softmax(y)
+    through: [Reshape, Cast]
     where: is_static(x) and shape(x) == shape(y) and not is_input(x)
     inside: any_graph
     expect: any
