@@ -22,6 +22,7 @@ GRAPHS = {
     "batch moved away": "t = Transpose<perm = [3,2,1,0]>(x) y = Concat<axis = 3>(t, t)",
     "rows picked by value": "v = Reshape(x, flat) best, at = TopK(v, two) y = Gather(v, at)",
     "matrix times itself": "t = Transpose(m) y = MatMul(m, t)",
+    "matrix times a constant vector": "t = Transpose(m) y = MatMul(t, steps)",
     "einsum": 'y = Einsum<equation = "ij,kj->ik">(m, m)',
     "resize to sizes": 'y = Resize<mode = "linear">(x, "", "", larger)',
     "pad of the first axis": "y = Pad(m, around)",

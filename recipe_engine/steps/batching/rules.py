@@ -95,10 +95,11 @@ def _einsum(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
 
 
 def _matmul(lifter: Lifter, node: Node, operands: Operands) -> list[Tensor]:
+    rows, weights = node.inputs
+    if weights not in lifter.wide and len(weights.dims) <= 2 <= len(rows.dims):
+        return _row_by_row(lifter, node, operands)
     if any(len(tensor.dims) < 2 for tensor in node.inputs):
         raise Unliftable(f"{node} multiplies by a vector")
-    if node.inputs[1] not in lifter.wide and len(node.inputs[1].dims) == 2:
-        return _row_by_row(lifter, node, operands)
     return _broadcast(lifter, node, operands)
 
 
