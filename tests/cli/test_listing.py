@@ -4,10 +4,13 @@ import sys
 
 import pytest
 
-BUNDLED = ["generic", "reid_ibn", "retinanet_torchvision", "ssd_resnet_fpn", "ssd_tf1", "ssd_tf2", "yolo_nms"]
+from tests.support import ROOT
+
+BUNDLED = sorted(path.stem for path in (ROOT / "recipes").glob("*.yaml"))
 
 
 def test_list(cli):
+    assert {"generic", "ssd_tf2", "detr"} < set(BUNDLED)
     assert [recipe["name"] for recipe in cli("list", "--json").json["recipes"]] == BUNDLED
     assert [line.split()[0] for line in cli("list").out.splitlines()] == BUNDLED
 

@@ -43,6 +43,15 @@ def seed_weights(model: nn.Module) -> nn.Module:
     return model.eval()
 
 
+def calibrated(model: nn.Module) -> nn.Module:
+    """With batch norms that fit their inputs. Otherwise one direction swamps the features, and queries tie."""
+    for norm in model.modules():
+        if isinstance(norm, nn.BatchNorm2d):
+            norm.train().momentum = 1.0
+    model(torch.rand(4, 3, 8, 8).repeat_interleave(16, 2).repeat_interleave(16, 3))
+    return model.eval()
+
+
 def unit(picture: np.ndarray) -> torch.Tensor:
     return torch.tensor(picture).permute(2, 0, 1)[None] / 255
 
@@ -84,7 +93,7 @@ def transformers_config(family: str, **changes: Any) -> Any:
     elif family in ("rt_detr", "rt_detr_v2", "d_fine"):
         hybrid = {"encoder_hidden_dim": 8, "encoder_in_channels": [8] * 3, "decoder_in_channels": [8] * 3}
         backbone = hf.RTDetrResNetConfig(**resnet, out_indices=[2, 3, 4])
-        settings = {**small, **encoder, **hybrid, "backbone_config": backbone}
+        settings = {**small, **encoder, **hybrid, "backbone_config": backbone, "freeze_backbone_batch_norms": False}
     else:
         stages = [2, 3, 4] if family == "deformable_detr" else [4]
         settings = {**small, **encoder, "backbone_config": hf.ResNetConfig(**resnet, out_indices=stages)}
@@ -96,6 +105,8 @@ def from_transformers(family: str, with_mask: bool = False, **changes: Any) -> N
 
     model = seed_weights(hf.AutoModelForObjectDetection.from_config(transformers_config(family, **changes)))
     maker = "RTDetr" if family in ("rt_detr", "rt_detr_v2", "d_fine") else type(model).__name__.partition("For")[0]
+    if maker == "RTDetr":
+        calibrated(model)
     processor = getattr(hf, f"{maker}ImageProcessor")(do_resize=False)
 
     def feed(picture: np.ndarray) -> tuple[torch.Tensor, ...]:
@@ -209,6 +220,6 @@ def from_ultralytics(path: Path, size: list[int], **options: Any) -> Callable[[n
     description = path.with_suffix(".yaml")
     description.write_text(yaml.safe_dump({"nc": CLASSES, "backbone": layers, "head": head}))
     model = RTDETR(str(description))
-    seed_weights(model.model)
+    calibrated(seed_weights(model.model))
     Path(model.export(format="onnx", imgsz=size, device="cpu", **options)).replace(path)
     return lambda picture: model.predict(picture[..., ::-1].copy(), imgsz=size, conf=1e-9, verbose=False)[0].boxes.data

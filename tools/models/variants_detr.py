@@ -59,6 +59,7 @@ VARIANTS = {
     "rt_detr_v2_hf_dynamo": Variant(hf("rt_detr_v2"), 20, dynamo=True),
     "detr_hf_dynamo": Variant(hf("detr", with_mask=True), 18, dynamo=True, free=BATCH),
     "rt_detr_softmax_authors": Variant(authors("rt_detr_v2", focal=False, top=8), 17),
+    "rt_detr_all_queries_authors": Variant(authors("rt_detr", focal=False), 16),
     "rt_detr_discrete_authors": Variant(authors("rt_detr_v2", cross_attn_method="discrete"), 16),
     "conditional_detr_hf": Variant(hf("conditional_detr"), 17),
     # Not stored with the tests, for their size: wider trials.

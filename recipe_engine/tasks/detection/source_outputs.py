@@ -29,14 +29,31 @@ def outputs_by_image(outputs: Sequence[Array], batch: int) -> list[list[Array]]:
 
 def read_source(outputs: Sequence[Array], rules: Detection, like: Detections, size: Array) -> Detections:
     """Of the readings that the outputs' shapes and values allow, the one that is most like `like`."""
+    if not len(like) and len(outputs) == 1 and _is_table_without_scores(outputs[0]):
+        return like
     readings = list(_readings([part for values in outputs for part in _unpacked(values)], rules))
     if not readings:
         raise VerificationError(
             "the source's outputs do not hold boxes, falling scores and classes, so there is nothing to compare with",
             help="export the model with all three, or give --no-verify",
         )
+    readings += [_from_centres(each, size) for each in readings if np.any(each.boxes[:, 2:] < each.boxes[:, :2])]
     matcher = Matcher(rules, size, FP16)
     return max(readings, key=lambda reading: (len(matcher.pairs(reading, like)[0]), len(reading)))
+
+
+def _is_table_without_scores(values: Array) -> bool:
+    """A TopK fills its table even where nothing scores, and then a column of coordinates could pass for scores."""
+    if values.ndim < 2 or values.shape[-1] != _PACKED:
+        return False
+    scores, classes = values[..., 4], values[..., 5]
+    return not scores.any() and bool(np.all(classes == np.round(classes)))
+
+
+def _from_centres(reading: Detections, size: Array) -> Detections:
+    """Boxes that are inverted as corners may be centres and sizes, as fractions of the picture."""
+    centres, halves = reading.boxes[:, :2], reading.boxes[:, 2:] / 2
+    return reading.with_boxes(np.hstack([centres - halves, centres + halves]) * size)
 
 
 def _unpacked(values: Array) -> list[Array]:
