@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from recipe_engine.jobs.build import build
     from recipe_engine.jobs.check import check
     from recipe_engine.jobs.compare import compare
+    from recipe_engine.jobs.evaluate import evaluate
     from recipe_engine.jobs.explain import explain
     from recipe_engine.jobs.recipes import list_recipes, show_recipe
     from recipe_engine.jobs.run import load, run
@@ -34,6 +35,7 @@ _HOMES = {
     "bundle": "deploy.bundle",
     "check": "jobs.check",
     "compare": "jobs.compare",
+    "evaluate": "jobs.evaluate",
     "explain": "jobs.explain",
     "lint": "authoring.linting",
     "list_recipes": "jobs.recipes",
@@ -58,6 +60,7 @@ __all__ = [
     "bundle",
     "check",
     "compare",
+    "evaluate",
     "explain",
     "lint",
     "list_recipes",

@@ -19,7 +19,7 @@ from recipe_engine.errors import InputError, RecipeEngineError
 from recipe_engine.version import __version__
 
 COMMANDS = (
-    "apply", "check", "explain", "verify", "build", "run", "bench", "bundle",
+    "apply", "check", "explain", "verify", "build", "run", "eval", "bench", "bundle",
     "list", "show", "targets", "new", "match", "lint", "test",
 )  # fmt: skip
 DEBUG_VARIABLE = "RECIPE_DEBUG"

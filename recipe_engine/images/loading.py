@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, unreadable
@@ -18,6 +19,7 @@ from recipe_engine.standalone.pictures import as_shown
 
 Picture = NDArray[np.uint8]  # height x width x RGB
 PictureLike = PathLike | Image.Image | NDArray[Any]
+_Taken = TypeVar("_Taken")
 
 MOST_PIXELS = 128_000_000
 # Pillow knows more formats, but some are no pictures, and it reads EPS by running Ghostscript.
@@ -55,24 +57,60 @@ def _pictures_in(folder: Path) -> list[Path]:
     return pictures
 
 
-def load_picture(path: PathLike) -> Picture:
+def pictures_under(folder: Path) -> list[Path]:
+    """The pictures in a folder and in the folders below it, which may be none."""
+    suffixes, found = _suffixes(), []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(os.path.realpath(parent))
+        # A link to a folder above would be walked without end.
+        folders[:] = [
+            name for name in folders if name[0] != "." and not here.is_relative_to(os.path.realpath(here / name))
+        ]
+        found += [Path(parent, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
+    return sorted(found)
+
+
+def load_picture(path: PathLike, *, upright: bool = True) -> Picture:
     """The picture as a viewer shows it: upright, in 8-bit RGB, on white where it is transparent."""
+
+    def pixels(image: Image.Image) -> Picture:
+        image.load()
+        if not upright:
+            image.getexif().pop(ExifTags.Base.Orientation, None)
+        return np.asarray(as_shown(image))
+
+    return _read(path, pixels)
+
+
+def picture_sizes(path: PathLike) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The width and height as shown, and as stored. Only the header is read."""
+
+    def sizes(image: Image.Image) -> tuple[tuple[int, int], tuple[int, int]]:
+        with suppress(Exception):  # damaged metadata turns nothing
+            # PNG's own getexif decodes the whole picture, and Pillow gives a TIFF's size as shown.
+            if image.format != "TIFF" and Image.Image.getexif(image).get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+                return (image.height, image.width), image.size
+        return image.size, image.size
+
+    return _read(path, sizes)
+
+
+def _read(path: PathLike, take: Callable[[Image.Image], _Taken]) -> _Taken:
     try:
         with open(path, "rb") as stream:
-            return _decode(stream, path)
+            return _decode(stream, path, take)
     except (OSError, ValueError) as error:
         raise unreadable(path, "picture", error) from None
 
 
-def _decode(stream: BinaryIO, path: PathLike) -> Picture:
+def _decode(stream: BinaryIO, path: PathLike, take: Callable[[Image.Image], _Taken]) -> _Taken:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about damaged metadata, and sizes within our limit
             image = Image.open(stream, formats=[name for name in _FORMATS if name in _suffixes().values()])
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
-            image.load()
-            return np.asarray(as_shown(image))
+            return take(image)
     except (Image.DecompressionBombError, MemoryError):
         message = f"the picture {path} is too large: the limit is {MOST_PIXELS // 10**6} megapixels, memory allowing"
         raise InputError(message, help="scale it down") from None

@@ -12,12 +12,15 @@ from typing import Any
 import numpy as np
 import onnx
 
+from recipe_engine.errors import InputError
 from recipe_engine.files import write_bytes
 from recipe_engine.graph.chain import Chain
 from recipe_engine.graph.ir import Array
+from recipe_engine.images.datasets.base import DataSet
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.standalone.preprocessing import ImageTransform
 from recipe_engine.tasks.judging import Arrays, Judge, Setting
+from recipe_engine.tasks.metrics import Metric
 from recipe_engine.tasks.prediction import Prediction
 
 
@@ -75,6 +78,14 @@ class Task:
         for path, prediction in zip(files, predictions, strict=False):
             save_arrays(path, prediction.outputs or {})
         return Presentation(predictions, lines_of(predictions))
+
+    # Measuring accuracy
+
+    def metric(self, data: DataSet, labels: Mapping[int, str]) -> Metric:
+        advice = (
+            "detectors, classifiers and embedding models have one; `recipe verify` compares any model with its source"
+        )
+        raise InputError("its outputs are plain tensors, which have no measure of accuracy", help=advice)
 
     # Verifying
 

@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from recipe_engine.graph.ir import Array
+from recipe_engine.images.datasets.base import DataSet
 from recipe_engine.standalone.preprocessing import ImageTransform
 from recipe_engine.tasks.base import Inference, Nvinfer, Presentation, Task, lines_of, save_arrays
+from recipe_engine.tasks.metrics import Metric
 from recipe_engine.tasks.prediction import Prediction
+from recipe_engine.tasks.retrieval import RetrievalMetric
 
 MOST_COMPARED = 1000  # the matrix of similarities grows with the square of this
 _WIDEST_MATRIX = 10
@@ -43,6 +46,9 @@ class EmbeddingTask(Task):
             return Presentation(predictions, lines_of(predictions), [note])
         similarities = _cosines(embeddings)
         return Presentation(predictions, list(_similarity_lines(images, similarities)), similarities=similarities)
+
+    def metric(self, data: DataSet, labels: Mapping[int, str]) -> Metric:
+        return RetrievalMetric(data)
 
     def nvinfer(self, labels: Mapping[int, str]) -> Nvinfer:
         """It runs on the objects that a primary detector, with id 1, has found."""

@@ -14,11 +14,17 @@ from ..support import ROOT
 from .support import flags, outline, signatures
 
 SHAPES = ROOT / "examples" / "shapes"
+LABELLED = {
+    "images": [{"id": 1, "file_name": "shapes1.png"}],
+    "annotations": [{"image_id": 1, "category_id": 1, "bbox": [10, 10, 90, 90]}],
+    "categories": [{"id": 1, "name": "circle"}],
+}
 MEMBERS = {
     "apply": "model engine info notes check verification build trtexec",
     "check": "ok blockers warnings",
     "compare": "ok failures notes detections largest_error lowest_cosine",
     "run": "predictions similarities files notes",
+    "evaluate": "data results notes",
     "bundle": "folder files notes",
     "show_recipe": "name version summary path origin parameters",
     "match": "ok steps error",
@@ -30,6 +36,7 @@ COMMANDS = {
     "explain": "explain log.txt --target 8.4",
     "verify": "verify shapes.onnx shapes.trt.onnx",
     "run": "run shapes.trt.onnx shapes1.png --labels labels.txt -o drawn",
+    "eval": "eval shapes.trt.onnx --data shapes.json --labels labels.txt",
     "bundle": "bundle shapes.trt.onnx -o bundle",
     "build": "build mean.onnx --workspace 64",
     "bench": "bench mean.engine --runs 2 --layers",
@@ -52,6 +59,7 @@ def pinned(name):
 def folder(tmp_path, monkeypatch):
     for path in (SHAPES / "shapes.onnx", SHAPES / "labels.txt", SHAPES / "pictures" / "shapes1.png"):
         shutil.copy(path, tmp_path)
+    (tmp_path / "shapes.json").write_text(json.dumps(LABELLED))
     (tmp_path / "log.txt").write_text("Unsupported ONNX data type: UINT8 (2)")
     (tmp_path / "faulty.yaml").write_text("format: 1\nsteps: []\n")
     save(tmp_path / "mean.onnx", PICTURE, make_info(inputs=[]))
@@ -94,6 +102,7 @@ def test_results_keep_their_members(folder):
         "check": recipe_engine.check("shapes.trt.onnx"),
         "compare": recipe_engine.compare("shapes.onnx", "shapes.trt.onnx"),
         "run": recipe_engine.run("shapes.trt.onnx", "shapes1.png"),
+        "evaluate": recipe_engine.evaluate("shapes.trt.onnx", "shapes.json", labels="labels.txt"),
         "bundle": recipe_engine.bundle("shapes.trt.onnx", "bundle"),
         "show_recipe": recipe_engine.show_recipe("generic"),
         "match": recipe_engine.match("ssd_tf2", "shapes.onnx"),

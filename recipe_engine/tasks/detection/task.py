@@ -17,6 +17,7 @@ from recipe_engine.graph.chain import Chain
 from recipe_engine.graph.edit import rename
 from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.importing import import_model
+from recipe_engine.images.datasets.base import DataSet
 from recipe_engine.images.loading import load_picture
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.standalone import nms
@@ -37,6 +38,7 @@ from recipe_engine.tasks.detection.cut import cut_of
 from recipe_engine.tasks.detection.drawing import draw_detections
 from recipe_engine.tasks.detection.judge import DetectionJudge
 from recipe_engine.tasks.judging import Arrays, Judge, Setting
+from recipe_engine.tasks.metrics import Metric
 from recipe_engine.tasks.prediction import DetectedObject, Prediction
 
 _SAMPLE_CANDIDATES = 2000  # boxes that a bundle keeps, to tell a tie from a fault
@@ -112,6 +114,12 @@ class DetectionTask(Task):
         for path, prediction in zip(files, shown, strict=False):
             write_bytes(path, draw_detections(load_picture(str(prediction.image)), prediction.detections or ()))
         return Presentation(shown, lines_of(shown), notes)
+
+    def metric(self, data: DataSet, labels: Mapping[int, str]) -> Metric:
+        from recipe_engine.tasks.detection.metric import DetectionMetric  # only this needs pycocotools
+
+        assert self.class_numbers
+        return DetectionMetric(data, self.rules, self.class_numbers, labels)
 
     def judge(self, setting: Setting) -> Judge:
         if self.cut is None:

@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from recipe_engine.cli.build_options import PluginsOption
+from recipe_engine.cli.console import JsonFlag, print_json, say
+from recipe_engine.cli.run import LabelsOption
+
+_Item = TypeVar("_Item")
+
+
+def command(
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Converted ONNX models, or engines.")],
+    data: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE",
+            help="A COCO JSON file, an Ultralytics data.yaml, a folder with a folder for each class, "
+            "or a folder laid out as Market-1501 is.",
+        ),
+    ],
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The pictures' folder. Default: found from the data set's file.")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of a data.yaml or a folder: val, test or train. Default: val.")
+    ] = None,
+    labels: LabelsOption = None,
+    plugins: PluginsOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure the accuracy of models and engines on labelled pictures, side by side."""
+    from recipe_engine.images.datasets.reading import read_dataset
+    from recipe_engine.jobs.evaluate import evaluate_all
+
+    dataset = read_dataset(data, images=images, split=split)
+    result = evaluate_all(models, dataset, labels, plugins or (), lambda model: partial(with_bar, model.name))
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print(result)
+    for note in result.notes:
+        say(f"note: {note}")
+
+
+def with_bar(title: str, items: Sequence[_Item]) -> Iterator[_Item]:
+    """The items, while a bar on standard error fills. A log gets only the finished bar."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    name = TextColumn("{task.description}", markup=False)
+    columns = (name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
+    # With no thread of its own, the bar leaves nothing running when an error ends the work.
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=len(items))
+        for item in items:
+            yield item
+            bar.update(task, advance=1, refresh=True)

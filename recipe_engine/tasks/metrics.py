@@ -1,0 +1,81 @@
+"""Measuring a model's accuracy on a data set. Each task gives its own `Metric`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from recipe_engine.errors import InputError
+from recipe_engine.images.datasets.base import Example, tally
+from recipe_engine.images.loading import Picture
+from recipe_engine.tasks.prediction import Prediction
+
+Predict = Callable[[Iterable[Picture]], Iterable[Prediction]]
+Track = Callable[[Sequence[Example]], Iterable[Example]]  # passes the examples on, and may show a progress bar
+
+TITLES = {
+    "map": "mAP",
+    "map50": "mAP50",
+    "map75": "mAP75",
+    "mask_map": "mask mAP",
+    "mask_map50": "mask mAP50",
+    "keypoint_map": "keypoint mAP",
+    "keypoint_map50": "keypoint mAP50",
+    "top1": "top-1",
+    "top5": "top-5",
+    "rank1": "rank-1",
+    "rank5": "rank-5",
+}
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    metrics: Mapping[str, float]  # from 0 to 1, by the keys of TITLES; the task's main figure is first
+    by_class: Mapping[str, float] = field(default_factory=dict)  # the main figure
+    notes: Sequence[str] = ()
+    pictures: int = 0
+
+
+class Metric(ABC):
+    """Takes one prediction at a time, and keeps only what its result needs."""
+
+    examples: Sequence[Example]  # those that this model can be scored on
+
+    @abstractmethod
+    def add(self, example: Example, prediction: Prediction) -> None: ...
+
+    @abstractmethod
+    def result(self) -> Accuracy: ...
+
+
+def measure(metric: Metric, predict: Predict, track: Track = iter) -> Accuracy:
+    """Stream the metric's pictures through `predict`, which answers in order and may work in batches."""
+    waiting: deque[Example] = deque()
+    unreadable: list[str] = []
+
+    def pictures() -> Iterator[Picture]:
+        for example in track(metric.examples):
+            try:
+                picture = example.load()
+            except InputError as error:
+                unreadable.append(error.message)
+                continue
+            waiting.append(example)
+            yield picture
+
+    warned: list[str] = []
+    for prediction in predict(pictures()):
+        example = waiting.popleft()
+        metric.add(example, prediction)
+        warned += [f"{example.path}: {warning}" for warning in prediction.warnings[:1]]
+    if len(unreadable) == len(metric.examples):
+        raise InputError("none of the data set's pictures can be read", details=unreadable[:1], help="copy them again")
+    found = metric.result()
+    notes = [
+        *tally("picture(s) cannot be read, and are left out", unreadable),
+        *found.notes,
+        *tally("picture(s) gave a warning", warned),
+    ]
+    return replace(found, notes=notes, pictures=len(metric.examples) - len(unreadable))
