@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from recipe_engine.errors import InputError
@@ -13,8 +13,13 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 KEY = "recipe_engine"
-FORMAT = 1
+FORMAT = 2  # the highest that this release reads; a model gets the lowest that describes it
 _Part = TypeVar("_Part", bound="DataclassInstance")
+
+
+def since(format: int, default: Any) -> Any:
+    """A field that came later. With any value but `default`, releases before `format` would misread the model."""
+    return field(default=default, metadata={"since": format})
 
 
 @dataclass
@@ -29,6 +34,31 @@ class Feed:
     scale: float = 1.0
     mean: list[float] = field(default_factory=lambda: [0.0])
     std: list[float] = field(default_factory=lambda: [1.0])
+    fit: str = since(2, "stretch")  # stretch, letterbox or crop
+    interpolation: str = since(2, "bilinear")  # bilinear, bicubic or opencv_linear
+    pad: int = since(2, 0)  # a letterbox's grey level
+    align: str = since(2, "centre")  # or top_left: where a letterbox has the picture
+    crop_ratio: float = since(2, 1.0)  # the share of the short side that a crop keeps
+    guessed: list[str] = field(default_factory=list)  # the parameters that would settle what is only a guess
+
+    @property
+    def values(self) -> str:
+        """What the input takes, in words."""
+        words = f"{self.colours.upper()} pixels from 0 to {255 * self.scale:.4g}"
+        if any(self.mean) or set(self.std) != {1}:
+            mean, std = (",".join(f"{number:g}" for number in each) for each in (self.mean, self.std))
+            words += f" with mean {mean} and std {std}"
+        return words
+
+    @property
+    def guess_note(self) -> str | None:
+        if not self.guessed:
+            return None
+        what = "the normalisation that was put into the graph" if self.dtype == "uint8" else f"feeding {self.values}"
+        return (
+            f'{what} for the input "{self.name}" is a guess, since the source does not show what it was trained on; '
+            "settle it by converting with --set pixels=raw|unit|signed|imagenet, or with --set mean=... --set std=..."
+        )
 
 
 @dataclass
@@ -68,10 +98,11 @@ class ModelInfo:
     measured_inputs: int = 0  # on how many the tensors' ranges were measured, to choose those nodes
     build: dict[str, Any] = field(default_factory=dict)  # the recipe's defaults for the build options
     source: dict[str, Any] = field(default_factory=dict)  # how verification maps the source onto this model
-    format: int = FORMAT
+    labels: dict[str, str] = field(default_factory=dict)  # class names, by class number
+    format: int = 1
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {**asdict(self), "format": lowest_format(self)}
 
     @classmethod
     def from_text(cls, text: str) -> ModelInfo:
@@ -98,11 +129,31 @@ def from_json(kind: type[_Part], document: dict[str, Any]) -> _Part:
     return kind(**{key: value for key, value in document.items() if key in names})
 
 
+def lowest_format(part: Any) -> int:
+    """The lowest format whose readers understand this part of the metadata."""
+    if isinstance(part, list):
+        return max(map(lowest_format, part), default=1)
+    formats = [1]
+    for item in fields(part) if is_dataclass(part) else ():
+        value = getattr(part, item.name)
+        formats.append(lowest_format(value))
+        if item.metadata and value != item.default:
+            formats.append(item.metadata["since"])
+    return max(formats)
+
+
+def as_source_input(feed: Feed) -> dict[str, Any]:
+    """Without the later fields that verification does not need, since 0.1.0 refuses unknown keys under `source`."""
+    defaults = [item.name for item in fields(feed) if item.metadata and getattr(feed, item.name) == item.default]
+    return {name: value for name, value in asdict(feed).items() if name not in (*defaults, "guessed")}
+
+
 def read_info(model: onnx.ModelProto) -> ModelInfo | None:
     """The model's metadata, or None where `recipe apply` did not write the model."""
     return next((ModelInfo.from_text(entry.value) for entry in model.metadata_props if entry.key == KEY), None)
 
 
 def write_info(model: onnx.ModelProto, info: ModelInfo) -> None:
+    info.format = lowest_format(info)
     entry = next((entry for entry in model.metadata_props if entry.key == KEY), None) or model.metadata_props.add()
     entry.key, entry.value = KEY, json.dumps(info.to_json(), sort_keys=True)

@@ -1,6 +1,6 @@
 format: 1
 name: reid_ibn
-version: "1.1.0"
+version: "1.2.0"
 summary: Re-identification networks with instance norm, such as IBN-a, IBN-b, OSNet, and fastreid with GeM.
 description: >
   The output stays the embedding. Instance norm becomes plain ops up to TensorRT 7, in IBN-a blocks on 8.5, and
@@ -10,14 +10,6 @@ description: >
 #
 #   input > normalisation (perhaps left to the caller) > backbone with instance norm > pooling > L2 normalisation
 priority: 5
-parameters:
-  pixels:
-    type: choice
-    choices: [auto, imagenet, unit, raw]
-    default: auto
-    help: >-
-      What the input takes, for `run`, bundles and uint8 input: ImageNet-normalised values, 0 to 1, or 0 to 255.
-      `auto` reads it from the graph's own normalisation, and is imagenet where there is none.
 applies_to:
   - match: InstanceNormalization(x)
     where: op(x) != "Reshape"  # that would be a group norm
@@ -36,21 +28,14 @@ steps:
       - count_ops("NonMaxSuppression") == 0
     help: A re-identification model takes pictures, and gives one vector for each. `generic` converts any other.
 
-  # A graph that subtracts a mean normalises for itself, and the size of that mean tells the range of its pixels.
-  # Any other expects its caller to apply ImageNet's mean and standard deviation.
-  - id: normalised
-    match: picture - mean
-    where: is_input(picture) and is_constant(mean)
-    expect: 0-1
-  - let:
-      pixels_by_graph: '"imagenet" if not normalised else "raw" if max(normalised.mean) > 1 else "unit"'
-      pixels: pixels_by_graph if params.pixels == "auto" else params.pixels
+  # A graph that does not normalise for itself most likely expects ImageNet's mean and standard deviation.
   - use: describe
     with:
       task: embedding
-      scale: 1 if pixels == "raw" else 1 / 255
-      mean: '[0.485, 0.456, 0.406] if pixels == "imagenet" else None'
-      std: '[0.229, 0.224, 0.225] if pixels == "imagenet" else None'
+      scale: 1 / 255
+      mean: [0.485, 0.456, 0.406]
+      std: [0.229, 0.224, 0.225]
+      guessed: true
 
   # ---- Pooling. GeM is mean(max(x, epsilon) ** p) ** (1 / p), and x ** p underflows FP16.
   - id: gem

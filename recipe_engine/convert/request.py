@@ -11,6 +11,7 @@ from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.language.parameters import resolve_parameters
 from recipe_engine.language.recipe import Recipe
+from recipe_engine.language.signatures import verbs
 from recipe_engine.metadata import read_info
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.steps.state import Request
@@ -30,7 +31,10 @@ def make_request(
 ) -> Request:
     options = BuildOptions.of(batch=batch, precision=precision)
     values = resolve_parameters(recipe.parameters, parameters or {}, recipe.as_argument)
-    return Request(target, values, parse_shapes(input_shape), options.batch, options.precision or "fp32")
+    built_in = {name: each.default for verb in verbs().values() for name, each in verb.parameters.items()}
+    shadowed = {name: built_in[name] for name, own in recipe.parameters.items() if own.location and name in built_in}
+    shapes = parse_shapes(input_shape)
+    return Request(target, values, shapes, options.batch, options.precision or "fp32", shadowed=shadowed)
 
 
 def parse_shapes(given: Shapes | None) -> dict[str, tuple[int, ...]]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
 import onnx
 
 from recipe_engine.language.recipe import Recipe
-from recipe_engine.metadata import ModelInfo
+from recipe_engine.metadata import ModelInfo, as_source_input
 from recipe_engine.steps.state import Conversion
 from recipe_engine.version import __version__
 
@@ -24,13 +23,13 @@ def make_metadata(conversion: Conversion, recipe: Recipe) -> ModelInfo:
         engine_version=__version__,
         target=conversion.target.name,
         precision=conversion.request.precision,
-        parameters=conversion.parameters,
+        parameters=conversion.request.parameters,
         inputs=conversion.feeds,
         batch=list(conversion.batch),
         fp32_nodes=[node.name for node in conversion.model.graph.all_nodes() if node.keeps_fp32],
         build=build,
         source={
-            "inputs": [asdict(feed) for feed in conversion.source_feeds],
+            "inputs": [as_source_input(feed) for feed in conversion.source_feeds],
             "batched_inputs": conversion.batched_inputs,
             "fixed_inputs": conversion.fixed_inputs,
             "outputs": conversion.output_sources,

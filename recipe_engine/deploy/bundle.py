@@ -79,7 +79,7 @@ def bundle(
     pictures = find_pictures(images)
     task = task_of(info)
     names, labels_note = read_labels(labels, task.class_numbers) if labels is not None else ({}, None)
-    notes = [*plan.notes, *filter(None, [labels_note])]
+    notes = [*plan.notes, *filter(None, [labels_note, *(feed.guess_note for feed in info.inputs)])]
 
     if progress:
         progress("computing the sample's expected outputs on the CPU")
@@ -110,7 +110,7 @@ def bundle(
         texts = scripts.python_scripts() | {
             "build.sh": scripts.build_script(plan.target, main, side, f"triton/{name}"),
             "model.json": _json(description),
-            f"triton/{name}/config.pbtxt": triton_config(name, inputs, outputs, plan.target),
+            f"triton/{name}/config.pbtxt": triton_config(name, inputs, outputs, plan.target, feed),
             "README.md": scripts.readme(plan, name, side is not None, notes),
         }
         for path, text in texts.items():
@@ -209,7 +209,7 @@ def _write_deepstream(
     _write(root / "deepstream/config_infer.txt", config)
     if settings.labels:
         _write(root / "deepstream/labels.txt", settings.labels)
-    notes += filter(None, [settings.note])
+    notes += filter(None, [settings.note, deepstream.fit_note(feed)])
     return build
 
 

@@ -66,6 +66,15 @@ def _planar_input(chain: Chain, feed: Feed) -> Feed:
     return replace(feed, dtype="float32", layout="nchw", shape=shape, std=std[:1])
 
 
+def fit_note(feed: Feed) -> str | None:
+    """Where nvinfer cannot fit a picture as the model was trained."""
+    if feed.fit == "crop":
+        return "DeepStream cannot crop the centre, so it stretches each frame or object to the input"
+    if feed.fit == "letterbox" and feed.pad:
+        return f"DeepStream pads a letterbox with 0 where the model was trained with {feed.pad}, so scores may differ"
+    return None
+
+
 def nvinfer_config(info: ModelInfo, plan: Plan, settings: Nvinfer) -> str:
     """For the copy that `info` describes. It holds numbers and our own words only, never a name from the model."""
     feed = info.inputs[0]
@@ -81,8 +90,11 @@ def nvinfer_config(info: ModelInfo, plan: Plan, settings: Nvinfer) -> str:
         "model-color-format": _COLOUR_FORMATS[feed.colours],
         "net-scale-factor": f"{feed.scale / feed.std[0]:.9g}",
         "offsets": ";".join(f"{offset:.9g}" for offset in offsets),
-        "maintain-aspect-ratio": 0,
+        "maintain-aspect-ratio": int(feed.fit == "letterbox"),
+        "scaling-filter": 1,  # bilinear; nvinfer's default is the nearest pixel
     }
+    if feed.fit == "letterbox":
+        properties["symmetric-padding"] = int(feed.align == "centre")
     if plan.options.dla_core is not None:
         properties |= {"enable-dla": 1, "use-dla-core": plan.options.dla_core}
     sections = {"property": properties | settings.properties, "class-attrs-all": settings.class_attributes}

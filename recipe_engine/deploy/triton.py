@@ -7,10 +7,24 @@ from collections.abc import Sequence
 
 from google.protobuf import text_encoding
 
+from recipe_engine.metadata import Feed
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.targets.releases import Target
 
 _TYPES = {"float16": "FP16", "float32": "FP32", "float64": "FP32"}
+_FEEDING = (
+    "layout",
+    "colours",
+    "scale",
+    "mean",
+    "std",
+    "fit",
+    "interpolation",
+    "pad",
+    "align",
+    "crop_ratio",
+    "guessed",
+)
 
 
 def triton_name(stem: str) -> str:
@@ -18,7 +32,9 @@ def triton_name(stem: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "_", stem).strip("_-")[:60] or "model"
 
 
-def triton_config(name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor], target: Target) -> str:
+def triton_config(
+    name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor], target: Target, feed: Feed | None = None
+) -> str:
     # Triton batches only where every tensor's first axis is open and a batch of one is allowed.
     ranged = [tensor.bounds for tensor in inputs if tensor.bounds and tensor.bounds[0][0] == 1]
     batching = bool(ranged) and len(ranged) == len(inputs) and all(t.shape[:1] == (-1,) for t in (*inputs, *outputs))
@@ -29,14 +45,23 @@ def triton_config(name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
             dims = list(tensor.shape[1:] if batching else tensor.shape)
             lines += [
                 kind + " {",
-                f'  name: "{text_encoding.CEscape(tensor.name.encode(), as_utf8=False)}"',
+                f'  name: "{_escaped(tensor.name)}"',
                 f"  data_type: TYPE_{_type(tensor.dtype, target)}",
                 f"  dims: {dims}" if dims else "  dims: [1]\n  reshape { shape: [] }",
                 "}",
             ]
     if largest > 1:
         lines.append("dynamic_batching {}")
+    # Triton takes tensors, so its clients preprocess. They can ask the server for these.
+    for key in _FEEDING if feed else ():
+        value = getattr(feed, key)
+        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        lines.append(f'parameters {{ key: "{key}" value {{ string_value: "{_escaped(text)}" }} }}')
     return "\n".join(lines) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return str(text_encoding.CEscape(text.encode(), as_utf8=False))
 
 
 def _type(dtype: str, target: Target) -> str:

@@ -116,7 +116,8 @@ def apply(
         source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report
     )
     del source
-    notes = [*outcome.notes, *(outcome.verification.notes if outcome.verification else ())]
+    guesses = filter(None, (feed.guess_note for feed in outcome.info.inputs))
+    notes = [*outcome.notes, *guesses, *(outcome.verification.notes if outcome.verification else ())]
     plan = make_plan(outcome.model, release, options)
     save_model(outcome.model, model_path)
     line, built = None, None

@@ -34,6 +34,11 @@ from recipe_engine.version import __version__
 DEEPEST_INCLUDE = 8
 MOST_STEPS = 2000  # with includes expanded
 _LISTS = ("steps", "applies_to", "build", "tests")
+# Any other built-in parameter came after recipes were first written, so it gives way to a recipe's own of that name.
+_RESERVED_PARAMETERS = {
+    *("box_order", "box_units", "candidates", "input_layout", "input_type", "iou_threshold", "level_top_k"),
+    *("max_detections", "max_per_class", "nms", "rounds", "score_threshold", "survivors"),
+}
 
 
 def load_recipe(path: PathLike) -> Recipe:
@@ -259,7 +264,9 @@ def _parameters(document: Document, data: dict[str, Any], steps: tuple[Step, ...
     for step in steps:
         for name, parameter in step.included.parameters.items() if step.included else ():
             earlier = declared.setdefault(name, parameter)
-            if earlier.location != parameter.location:
+            if (earlier.location is None) != (parameter.location is None):
+                declared[name] = earlier if earlier.location else parameter
+            elif earlier.location != parameter.location:
                 message = f"this include declares the parameter `{name}`, and so does {earlier.location}"
                 document.problems.append(Problem("bad-parameter", message, step.location, "rename one"))
             elif parameter.is_overridden:
@@ -276,13 +283,12 @@ def _parameters(document: Document, data: dict[str, Any], steps: tuple[Step, ...
             declared[parameter.name] = parameter
             document.problems.append(Problem("bad-parameter", str(error), place, "change the default"))
 
-    built_in = {name for verb in verbs().values() for name in verb.parameters}
     for name, entry in data.get("parameters", {}).items():
         place = document.keys.get(("parameters", name), document.where("parameters"))
         if keyword.iskeyword(name):
             document.problems.append(Problem("syntax", f"`{name}` is a word of expressions", place, "rename it"))
-        elif name in built_in or name in declared:
-            kind = "a built-in" if name in built_in else "an included recipe's"
+        elif name in _RESERVED_PARAMETERS or (name in declared and declared[name].location):
+            kind = "a built-in" if name in _RESERVED_PARAMETERS else "an included recipe's"
             advice = "choose another name, or change its default under `defaults`"
             document.problems.append(Problem("bad-parameter", f"`{name}` is {kind} parameter", place, advice))
         elif (entry["type"] == "choice") != ("choices" in entry):

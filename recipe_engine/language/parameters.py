@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from recipe_engine.errors import InputError, Location, did_you_mean
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_NOUNS = {"int": "a whole number", "float": "a number", "bool": "true or false"}
+_AMERICAN = {"colors": "colours"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Parameter:
     required: bool = False
     location: Location | None = None
     is_overridden: bool = False  # by a recipe's `defaults`
+    aliases: Mapping[str, str] = field(default_factory=dict, compare=False)  # other spellings of the choices
 
     @classmethod
     def of(cls, name: str, entry: Mapping[str, Any], location: Location | None = None) -> Parameter:
@@ -34,7 +38,7 @@ class Parameter:
         """What it takes, in words."""
         if self.type == "choice":
             return " | ".join(self.choices)
-        noun = {"int": "a whole number", "float": "a number", "bool": "true or false"}.get(self.type, self.type)
+        noun = _NOUNS.get(self.type, self.type)
         if self.min is not None and self.max is not None:
             return f"{noun} from {self.min:g} to {self.max:g}"
         if self.min is not None:
@@ -52,6 +56,12 @@ class Parameter:
             by_lower_case = {choice.lower(): choice for choice in self.choices}
             if text.lower() in by_lower_case:
                 return by_lower_case[text.lower()]
+            for spelling, choice in [*by_lower_case.items(), *self.aliases.items()] if self.aliases else ():
+                if _words(spelling) == _words(text):
+                    return choice
+        elif self.type == "numbers":
+            if numbers := _numbers(value):
+                return numbers
         elif self.type == "bool":
             if text.lower() in _TRUTH:
                 return _TRUTH[text.lower()]
@@ -70,11 +80,30 @@ def _number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def _words(text: str) -> list[str]:
+    """Without case and separators, so that 0-255, 0..255, [0, 255] and "0 to 255" are one spelling."""
+    words = re.findall(r"(?<!\w)-\d+|\d+(?:\.\d+)?|[a-z]+", text.lower())
+    return [word.removesuffix(".0") for word in words if word != "to"]
+
+
+def _numbers(value: Any) -> list[float] | None:
+    """From a sequence, or from text with any of the usual brackets and separators."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        words = [str(item) for item in value]
+    else:
+        text = str(value).strip(" \t\n\"'[](){},;")
+        # With semicolons between the numbers, a comma is a decimal comma.
+        words = re.split(r"[\s;]+", text.replace(",", ".")) if ";" in text else re.split(r"\s*,\s*|\s+", text)
+    numbers = [number for number in map(_number, words) if number is not None]
+    return numbers if len(numbers) == len(words) else None
+
+
 def resolve_parameters(declared: Mapping[str, Parameter], given: Mapping[str, Any], recipe: str) -> dict[str, Any]:
     values = {name: parameter.default for name, parameter in declared.items()}
     listing = f"`recipe show {recipe}` lists the parameters"
     for written, value in given.items():
         name = str(written).strip().lower().replace("-", "_")
+        name = name if name in declared else _AMERICAN.get(name, name)
         if name not in declared:
             advice = "; ".join(filter(None, [listing, did_you_mean(name, declared)]))
             raise InputError(f"the recipe {recipe} has no parameter `{written}`", help=advice)

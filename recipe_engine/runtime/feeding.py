@@ -20,7 +20,8 @@ def picture_feed(inputs: Sequence[Tensor], info: ModelInfo | None, *, alone: boo
     recorded = {feed.name: feed for feed in info.inputs if feed.layout} if info else {}
     for tensor in inputs:
         if tensor.name in recorded:
-            return replace(recorded[tensor.name], dtype=tensor.dtype, shape=list(tensor.usual_shape)), None
+            known = replace(recorded[tensor.name], dtype=tensor.dtype, shape=list(tensor.usual_shape))
+            return known, known.guess_note
     for tensor in inputs:
         if feed := _guess(tensor):
             values = "0 to 255" if feed.scale == 1 else "0 to 1"

@@ -48,7 +48,8 @@ def host_nms(boxes: Any, scores: Any, rules: Any) -> Detections:
 def picture_boxes(found: Detections, rules: Any, transform: ImageTransform) -> Any:
     """Left, top, right and bottom, in the picture's own pixels."""
     boxes = found.boxes[:, SWAPPED_AXES] if rules.box_order == "yxyx" else found.boxes
-    return transform.to_picture(boxes.reshape(-1, 2, 2), rules.box_units == "normalized").reshape(-1, 4)
+    corners = transform.to_picture(boxes.reshape(-1, 2, 2), rules.box_units == "normalized")
+    return transform.clip(corners).reshape(-1, 4)
 
 
 def extent(rules: Any, width: int, height: int) -> Any:

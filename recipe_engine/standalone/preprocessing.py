@@ -15,11 +15,21 @@ class ImageTransform(NamedTuple):
     input_size: "tuple[int, int]"
     scale: "tuple[float, float]"
     offset: "tuple[float, float]"
+    is_letterbox: bool = False
+
+    @property
+    def resized_size(self) -> "tuple[int, int]":
+        """The whole picture's width and height in the input's pixels, before it is padded or cropped."""
+        return round(self.picture_size[0] * self.scale[0]), round(self.picture_size[1] * self.scale[1])
 
     def to_picture(self, points: Any, normalized: bool = False) -> Any:
         """Points [..., 2] in the input's pixels, or in fractions of its size, as the picture's pixels."""
         pixels = np.asarray(points, float) * (self.input_size if normalized else 1)
         return (pixels - self.offset) / self.scale
+
+    def clip(self, points: Any) -> Any:
+        """Points [..., 2] in the picture's pixels, with those in a letterbox's padding moved to the picture's edge."""
+        return np.clip(points, 0, self.picture_size) if self.is_letterbox else points
 
 
 def picture_size(feed: Any) -> "tuple[int, int]":
@@ -28,24 +38,70 @@ def picture_size(feed: Any) -> "tuple[int, int]":
 
 
 def transform_for(size: "tuple[int, int]", feed: Any) -> ImageTransform:
-    """`size` is the picture's width and height."""
+    """`size` is the picture's width and height. Each fit rounds as the training code that made it common does."""
     (height, width), (own_width, own_height) = picture_size(feed), size
-    return ImageTransform((own_width, own_height), (width, height), (width / own_width, height / own_height), (0, 0))
+    new_width, new_height, left, top = width, height, 0, 0
+    if feed.fit == "letterbox":
+        ratio = min(width / own_width, height / own_height)
+        whole: Any = round if feed.align == "centre" else int
+        new_width, new_height = max(whole(own_width * ratio), 1), max(whole(own_height * ratio), 1)
+        if feed.align == "centre":
+            left, top = (width - new_width) // 2, (height - new_height) // 2
+    elif feed.fit == "crop":
+        # The margin keeps a ratio such as 224 / 232 from losing a pixel to rounding.
+        least_width, least_height = (int(side / feed.crop_ratio + 1e-3) for side in (width, height))
+        new_width = max(least_width, least_height * own_width // own_height)
+        new_height = max(least_height, least_width * own_height // own_width)
+        left, top = -round((new_width - width) / 2), -round((new_height - height) / 2)
+    scale = new_width / own_width, new_height / own_height
+    return ImageTransform((own_width, own_height), (width, height), scale, (left, top), feed.fit == "letterbox")
 
 
 def fit_picture(picture: Any, feed: Any) -> Any:
     """The picture, [height, width, RGB] in 8 bits, at the input's size and with its number of channels."""
     from PIL import Image  # a board needs it only to read pictures
 
-    image = Image.fromarray(picture)
-    image = image.resize(transform_for(image.size, feed).input_size, getattr(Image, "Resampling", Image).BILINEAR)
-    return np.asarray(image.convert("L"))[..., None] if feed.colours == "grey" else np.asarray(image)
+    transform = transform_for((picture.shape[1], picture.shape[0]), feed)
+    offset, size = np.array(transform.offset, int), np.array(transform.input_size)
+    # Only what lands in or near the input is resized, so that cropping a long strip needs little memory.
+    low, high = np.maximum(offset, -size), np.minimum(offset + transform.resized_size, 2 * size)
+    window = np.clip(transform.to_picture([low, high]).round(6), 0, transform.picture_size).ravel().tolist()
+    pixels = _resized(picture, window, (high - low).tolist(), feed.interpolation)
+    if transform.is_letterbox:
+        canvas = np.full((size[1], size[0], 3), feed.pad, np.uint8)
+        canvas[low[1] : high[1], low[0] : high[0]] = pixels
+        pixels = canvas
+    else:
+        pixels = pixels[-low[1] : size[1] - low[1], -low[0] : size[0] - low[0]]
+    return np.asarray(Image.fromarray(pixels).convert("L"))[..., None] if feed.colours == "grey" else pixels
+
+
+def _resized(picture: Any, window: "list[float]", size: "list[int]", interpolation: str) -> Any:
+    """`window` is left, top, right and bottom in the picture, and `size` the result's width and height."""
+    from PIL import Image
+
+    if interpolation == "opencv_linear":  # INTER_LINEAR reads two neighbours however far it shrinks; Pillow averages
+        rows = _interpolated(picture, 0, window[1], window[3], size[1])
+        return (_interpolated(rows, 1, window[0], window[2], size[0]) + 0.5).astype(np.uint8)
+    method = getattr(getattr(Image, "Resampling", Image), interpolation.upper())
+    box: Any = tuple(window)
+    return np.asarray(Image.fromarray(picture).resize((size[0], size[1]), method, box))
+
+
+def _interpolated(values: Any, axis: int, start: float, end: float, count: int) -> Any:
+    last = values.shape[axis] - 1
+    centres = np.clip(start + (np.arange(count) + 0.5) * (end - start) / count - 0.5, 0, last)
+    before = centres.astype(int)
+    weights = (centres - before).astype(np.float32).reshape([-1] + [1] * (2 - axis))
+    first = values.take(before, axis).astype(np.float32, copy=False)
+    return first + (values.take(np.minimum(before + 1, last), axis) - first) * weights
 
 
 def to_input(picture: Any, feed: Any) -> Any:
     """One picture as the model takes it, without the batch axis."""
-    pixels = fit_picture(picture, feed)
+    planes = fit_picture(picture, feed).transpose(2, 0, 1)
     if feed.colours == "bgr":
-        pixels = pixels[..., ::-1]
-    values = (pixels * feed.scale - np.array(feed.mean)) / np.array(feed.std)
-    return np.ascontiguousarray(values.transpose(2, 0, 1) if feed.layout.endswith("chw") else values, feed.dtype)
+        planes = planes[::-1]
+    levels = (np.arange(256)[:, None] * feed.scale - np.array(feed.mean)) / np.array(feed.std)
+    tables = np.broadcast_to(levels.astype(feed.dtype), (256, len(planes))).T
+    return np.stack([table.take(plane) for table, plane in zip(tables, planes)], 0 if "chw" in feed.layout else 2)

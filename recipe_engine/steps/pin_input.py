@@ -200,4 +200,5 @@ def _feed(tensor: Tensor) -> Feed:
     if layout:
         feed.colours = "grey" if tensor.shape[layout.index("c")] == 1 else "rgb"
         feed.scale = 1.0 if tensor.dtype == np.uint8 else 1 / 255
+        feed.guessed = [] if tensor.dtype == np.uint8 else ["pixels"]
     return feed

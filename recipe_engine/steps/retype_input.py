@@ -9,6 +9,7 @@ from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.edit import redefine, tidy
 from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.metadata import Feed
+from recipe_engine.steps.feeding import settle_feeding
 from recipe_engine.steps.pin_input import pin_input
 from recipe_engine.steps.state import Conversion
 
@@ -21,6 +22,7 @@ def retype_input(conversion: Conversion) -> None:
         return
     conversion.is_retyped = True
     pin_input(conversion)
+    settle_feeding(conversion)
     wanted_type, wanted_layout = conversion.parameters["input_type"], conversion.parameters["input_layout"]
     if wanted_type == "uint8" and not conversion.target.uint8_input:
         raise InputError(

@@ -22,6 +22,7 @@ class Request:
     batch: Batch | None = None
     precision: str = "fp32"
     keeps_own_batch: bool = False  # leave a free batch to the graph, rather than widen a graph for one image
+    shadowed: dict[str, Any] = field(default_factory=dict)  # defaults of built-in parameters that the recipe redeclares
 
 
 class Description:
@@ -73,7 +74,8 @@ class Conversion:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return self.request.parameters
+        """As the built-in steps see them. A recipe's own parameter means nothing to those, whatever its name."""
+        return self.request.parameters | self.request.shadowed
 
     def note(self, message: str) -> None:
         if message not in self.notes:

@@ -113,7 +113,8 @@ class Comparison:
             [replace(feed, shape=[], dtype="") for feed in side.feeds if feed.name not in side.fixed]
             for side in (self.ours, self.theirs)
         ]
-        takes_the_same = values[0] == values[1]
+        is_narrowed = any(feed.dtype == "uint8" != self.ours.source_types[feed.name] for feed in self.ours.feeds)
+        takes_the_same = values[0] == values[1] and not is_narrowed  # bytes cannot hold a float source's noise
         noise = with_noise and self.task.takes_noise and takes_the_same
         for samples, batch in sample_batches(self.pictures, self.sizes, noise):
             yield self.reference.answer(samples, batch, bool(self.task_judge.outputs))

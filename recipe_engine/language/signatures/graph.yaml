@@ -20,13 +20,34 @@ steps:
   describe:
     help: >-
       Record what the model does and how pictures are fed to it: value = (pixel * scale - mean) / std, for pixels
-      from 0 to 255. Without it, pixels are fed as they are to a uint8 input, and divided by 255 for any other.
+      from 0 to 255. Where no recipe gives these, a uint8 input gets the pixels as they are, and any other gets the range
+      that the graph's own normalisation shows, else 0 to 1 as a guess. The parameters of `retype_input` override it.
     with:
       task: {type: choice, choices: [embedding, other], help: "What the outputs are. `detect` sets its own."}
       scale: {type: float, min: 1.0e-9, help: The factor on each pixel.}
       mean: {type: numbers, help: "One number, or one for each channel."}
       std: {type: numbers, help: "One number, or one for each channel."}
-      colours: {type: choice, choices: [rgb, bgr], help: The order of the channels.}
+      guessed: {type: bool, default: false, help: "`scale`, `mean` and `std` are only what is usual. The graph's own normalisation replaces them, and without one the user is told."}
+      colours: &colours {type: choice, choices: [rgb, bgr], help: The order of the channels.}
+      fit: &fit
+        type: choice
+        choices: [stretch, letterbox, crop]
+        aliases: {resize: stretch, letter box: letterbox, centre crop: crop, center crop: crop, centercrop: crop}
+        help: How a picture gets the input's size. `letterbox` and `crop` keep its aspect ratio, by padding or by a centre crop.
+      pad: &pad {type: int, min: 0, max: 255, help: "The grey level of a letterbox's padding. Usually 114."}
+      align: &align
+        type: choice
+        choices: [centre, top_left]
+        aliases: {center: centre, topleft: top_left}
+        help: Where a letterbox has the picture. Usually the centre.
+      crop_ratio: &crop_ratio {type: float, min: 0.1, max: 1, help: "The share of the short side that a crop keeps. Usually 0.875, which is 224 of 256."}
+      interpolation: &interpolation
+        type: choice
+        choices: [bilinear, bicubic, opencv_linear]
+        aliases: {inter_linear: opencv_linear, cubic: bicubic}
+        help: >-
+          Pillow's antialiased `bilinear` or `bicubic`, or OpenCV's INTER_LINEAR, which has no antialiasing. Usually
+          `opencv_linear` for a letterbox, else `bilinear`.
   keep_fp32:
     help: Keep a region in FP32 when the engine is FP16.
     with:
@@ -39,11 +60,27 @@ steps:
       names: {type: words, required: true, help: A name for each.}
   retype_input:
     help: >-
-      Give the picture input the type and layout that the user asks for and the target takes. It runs at the end of
-      every recipe that has not used it.
+      Settle how pictures are fed, and give the picture input the type and layout that the user asks for and the target
+      takes. It runs at the end of every recipe that has not used it, so every recipe has these parameters.
     parameters:
       input_type: {type: choice, choices: [auto, uint8, float32], default: auto, help: "`auto` keeps the source's where the target takes it. `uint8` takes raw pixels."}
       input_layout: {type: choice, choices: [source, nchw, nhwc], default: source, help: Where the input has its channels.}
+      pixels:
+        type: choice
+        choices: [auto, raw, unit, signed, imagenet]
+        aliases: {"0-255": raw, "255": raw, "0-1": unit, "-1..1": signed}
+        default: auto
+        help: >-
+          What the source's input takes: 0 to 255 (`raw`), 0 to 1 (`unit`), -1 to 1 (`signed`), or 0 to 1 with ImageNet's
+          mean and standard deviation. `auto` follows the recipe, else the graph.
+      mean: {type: numbers, help: "Subtracted from the pixels, in the input's channel order, as in 0.485,0.456,0.406. Values above 1 imply pixels=raw."}
+      std: {type: numbers, help: "What the pixels are then divided by, as in 0.229,0.224,0.225."}
+      colours: *colours
+      fit: *fit
+      pad: *pad
+      align: *align
+      crop_ratio: *crop_ratio
+      interpolation: *interpolation
   set_batch:
     help: >-
       Turn a graph for one image into one for `--batch`, in which each image gets the result that it gets alone.

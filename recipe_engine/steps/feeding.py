@@ -1,0 +1,124 @@
+"""Settling how pictures are fed. The user's parameters come first, then the recipe, then the graph, then a guess."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from recipe_engine.errors import InputError
+from recipe_engine.metadata import Feed
+from recipe_engine.steps.pixel_range import scale_shown_by_graph
+from recipe_engine.steps.state import Conversion
+
+# Each range's scale, and its mean and standard deviation for red, green and blue.
+_RANGES = {
+    "raw": (1.0, [0.0], [1.0]),
+    "unit": (1 / 255, [0.0], [1.0]),
+    "signed": (1 / 255, [0.5], [0.5]),
+    "imagenet": (1 / 255, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
+}
+_USUAL: dict[str, dict[str, Any]] = {
+    "stretch": {"interpolation": "bilinear"},
+    "letterbox": {"interpolation": "opencv_linear", "pad": 114, "align": "centre"},
+    "crop": {"interpolation": "bilinear", "crop_ratio": 0.875},
+}
+_FIT_DETAILS = ("interpolation", "pad", "align", "crop_ratio")
+_PARAMETERS = ("fit", *_FIT_DETAILS, "colours", "pixels", "mean", "std")
+
+
+def picture_feeds(conversion: Conversion) -> list[Feed]:
+    """The source's and the result's, since verification feeds both alike."""
+    return [feed for feed in [*conversion.source_feeds, *conversion.feeds] if feed.layout]
+
+
+def channels_of(feed: Feed) -> int:
+    return feed.shape[str(feed.layout).index("c")]
+
+
+def fits_channels(feed: Feed, mean: list[float] | None, std: list[float] | None) -> bool:
+    return all(len(values) in (1, channels_of(feed)) for values in (mean, std) if values) and min(std or [1]) > 0
+
+
+def set_fit_and_colours(feed: Feed, given: Mapping[str, Any]) -> None:
+    """Another fit starts from its own usual details."""
+    if given["fit"] not in (None, feed.fit):
+        feed.fit = given["fit"]
+        for name in _FIT_DETAILS:
+            setattr(feed, name, _USUAL[feed.fit].get(name, getattr(Feed, name)))
+    for name in _USUAL[feed.fit]:
+        if given[name] is not None:
+            setattr(feed, name, given[name])
+    if given["colours"] and channels_of(feed) > 1:
+        feed.colours = given["colours"]
+
+
+def settle_feeding(conversion: Conversion) -> None:
+    """Runs once, before the input is retyped."""
+    given = {
+        name: None if conversion.parameters[name] == "auto" else conversion.parameters[name] for name in _PARAMETERS
+    }
+    feeds = picture_feeds(conversion)
+    if not feeds and (name := next((name for name, value in given.items() if value is not None), None)):
+        raise InputError(
+            f"`{name}` says how pictures are fed, and the model has no picture input", help="leave it unset"
+        )
+    inputs = {tensor.name: tensor for tensor in conversion.model.graph.inputs}
+    for feed in feeds:
+        set_fit_and_colours(feed, given)
+        _refuse_idle_details(feed, given)
+        if feed.guessed and feed.name in inputs and (scale := scale_shown_by_graph(inputs[feed.name])):
+            feed.scale, feed.mean, feed.std, feed.guessed = scale, [0.0], [1.0], []
+            if not (given["pixels"] or given["mean"] or given["std"]):
+                conversion.note(f'the input "{feed.name}" takes {feed.values}, as the graph\'s own normalisation shows')
+        _set_values(feed, given["pixels"], given["mean"], given["std"])
+
+
+def _refuse_idle_details(feed: Feed, given: Mapping[str, Any]) -> None:
+    for name in _FIT_DETAILS:
+        if given[name] is not None and name not in _USUAL[feed.fit]:
+            fit = next(fit for fit, details in _USUAL.items() if name in details)
+            raise InputError(
+                f"`{name}` has no effect with fit={feed.fit}", help=f"add --set fit={fit}, or leave it out"
+            )
+
+
+def _set_values(feed: Feed, pixels: str | None, mean: list[float] | None, std: list[float] | None) -> None:
+    if not (pixels or mean or std):
+        return
+    if not fits_channels(feed, mean, std):
+        raise InputError(
+            f'`mean` and `std` do not fit the input "{feed.name}", which has {channels_of(feed)} channel(s)',
+            help="give one number or one for each channel, with `std` above 0, as in --set mean=0.485,0.456,0.406",
+        )
+    implied = _range_implied(mean, std)
+    if implied == "raw" and pixels not in (None, "raw"):
+        raise InputError(
+            f"pixels={pixels} divides by 255 first, and this `mean` or `std` is for pixels from 0 to 255",
+            help="use --set pixels=raw, or divide them by 255",
+        )
+    if pixels is None and implied and (feed.guessed or _RANGES[implied][0] != feed.scale):
+        pixels = implied
+    if pixels:
+        feed.scale, feed.mean, feed.std = _RANGES[pixels]
+        feed.mean, feed.std = _for_channels(feed.mean, feed), _for_channels(feed.std, feed)
+        feed.guessed = []
+    feed.mean, feed.std = mean or feed.mean, std or feed.std
+    if feed.dtype == "uint8" and (feed.scale != 1 or any(feed.mean) or set(feed.std) != {1}):
+        raise InputError(
+            f'the source\'s input "{feed.name}" is uint8, so it takes only pixels from 0 to 255',
+            help="leave `pixels`, `mean` and `std` unset",
+        )
+
+
+def _range_implied(mean: list[float] | None, std: list[float] | None) -> str | None:
+    """People quote a mean and a standard deviation on either scale, and their size tells which."""
+    telling = [abs(value) for value in [*(mean or ()), *(std or ())] if value not in (0, 1)]
+    return None if not telling else "raw" if max(telling) > 1 else "unit"
+
+
+def _for_channels(by_colour: list[float], feed: Feed) -> list[float]:
+    if feed.colours == "grey":
+        return [float(np.mean(by_colour))]
+    return by_colour[::-1] if feed.colours == "bgr" else list(by_colour)

@@ -1,0 +1,99 @@
+"""Stretching, letterboxing and cropping, and the way back to the picture's pixels."""
+
+import configparser
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from PIL import Image
+
+import recipe_engine
+from recipe_engine.metadata import KEY, Feed, read_info, write_info
+from recipe_engine.standalone.preprocessing import fit_picture, to_input, transform_for
+from tests.deploy.support import detector
+
+from .support import convert, echo, seen
+
+STORED = np.load(Path(__file__).with_name("fitted.npz"))
+FEED = Feed("x", "float32", [1, 3, 32, 32], "nchw")
+LETTERBOX = replace(FEED, fit="letterbox", pad=114, interpolation="opencv_linear")
+FITS = {
+    "letterbox": replace(LETTERBOX, shape=[1, 3, 24, 32]),
+    "top_left": replace(LETTERBOX, align="top_left"),
+    "crop": replace(FEED, fit="crop", crop_ratio=0.875),
+    "bicubic_crop": replace(FEED, fit="crop", crop_ratio=0.95, interpolation="bicubic"),
+}
+
+
+@pytest.mark.parametrize("name", FITS)
+@pytest.mark.parametrize("picture", ["wide", "tall", "small"])
+def test_a_picture_is_fitted_as_by_the_training_framework(name, picture):
+    """tools/models/fitted_pictures.py stored the frameworks' own results."""
+    difference = fit_picture(STORED[picture], FITS[name]).astype(int) - STORED[f"{name}/{picture}"]
+    assert np.abs(difference).max() <= 1 and abs(difference.mean()) < 0.2
+
+
+def test_a_stretched_picture_is_what_it_was_before_there_were_other_fits():
+    feed = replace(FEED, colours="bgr", scale=1 / 255, mean=[0.1, 0.2, 0.3], std=[0.5])
+    pixels = np.asarray(Image.fromarray(STORED["wide"]).resize((32, 32), Image.Resampling.BILINEAR))[..., ::-1]
+    expected = ((pixels * feed.scale - np.array(feed.mean)) / 0.5).transpose(2, 0, 1).astype(np.float32)
+    assert np.array_equal(to_input(STORED["wide"], feed), expected)
+
+
+@pytest.mark.parametrize("name", FITS)
+@pytest.mark.parametrize("size", [(300, 170), (171, 301), (200, 200)])
+def test_the_transform_finds_a_spot_again(name, size):
+    picture = np.zeros((size[1], size[0], 3), np.uint8)
+    picture[90:130, 80:120] = 255
+    feed = replace(FITS[name], pad=0, shape=[1, 3, 384, 416])
+    weights = fit_picture(picture, feed)[..., 0] / 1.0
+    centre = [np.average(axis + 0.5, weights=weights) for axis in np.indices(weights.shape)[::-1]]
+    assert transform_for(size, feed).to_picture(centre) == pytest.approx([100, 110], abs=0.3)
+
+
+@pytest.mark.parametrize("name", FITS)
+@pytest.mark.parametrize("shape", [(1, 1, 3), (1, 50_000, 3), (50_000, 1, 3)])
+def test_any_picture_fits(name, shape):
+    assert to_input(np.zeros(shape, np.uint8), FITS[name]).shape == tuple(FITS[name].shape[1:])
+
+
+def test_boxes_come_back_from_a_letterbox_clipped_to_the_picture(tmp_path):
+    model = onnx.load(detector(tmp_path / "m.onnx"))
+    info = read_info(model)
+    info.inputs[0].fit = "letterbox"
+    write_info(model, info)
+    onnx.save(model, tmp_path / "m.onnx")
+    # The picture fills columns 4 to 12 of 16, and the first box spans columns 1.6 to 8 and rows 1.6 to 4.8.
+    found = recipe_engine.load(tmp_path / "m.onnx")(np.full((80, 80, 3), 200, np.uint8)).detections
+    assert found[0].box == pytest.approx((0, 16, 40, 48)) and found[1].box == pytest.approx((40, 8, 80, 24))
+
+
+def test_every_consumer_follows_the_parameters(tmp_path):
+    result = convert(echo(tmp_path), fit="Letterbox", align="top-left", pad=7, pixels="raw", colors="BGR")
+    assert result.verification.ok
+    output = seen(result, (10, 20, 30), (40, 40))
+    assert (output[:, :, :8].T == [30, 20, 10]).all() and (output[:, :, 8:] == 7).all()
+
+    made = recipe_engine.bundle(result.model, tmp_path / "b")
+    assert json.loads((made.folder / "model.json").read_text())["picture"]["fit"] == "letterbox"
+    assert 'key: "fit" value { string_value: "letterbox" }' in next(made.folder.rglob("config.pbtxt")).read_text()
+    config = configparser.ConfigParser()
+    config.read(made.folder / "deepstream/config_infer.txt")
+    keys = ("maintain-aspect-ratio", "symmetric-padding", "model-color-format", "net-scale-factor")
+    assert [config["property"][key] for key in keys] == ["1", "0", "1", "1"]
+    assert any("pads a letterbox with 0" in note for note in made.notes)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "format"),
+    [({}, 1), ({"pixels": "imagenet"}, 1), ({"fit": "letterbox"}, 2), ({"interpolation": "bicubic"}, 2)],
+)
+def test_only_a_model_that_0_1_0_would_misfeed_has_a_higher_format(tmp_path, parameters, format):
+    result = convert(echo(tmp_path), **parameters)
+    stored = json.loads(next(each.value for each in onnx.load(result.model).metadata_props if each.key == KEY))
+    assert stored["format"] == result.info.format == format
+    if format == 1:  # 0.1.0 refuses other keys here
+        assert " ".join(stored["source"]["inputs"][0]) == "colours dtype layout mean name scale shape std"
