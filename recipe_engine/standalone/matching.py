@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .detections import Detections
-from .nms import overlaps
+from .nms import clipped, overlaps
 from .tolerances import CORNER_ERROR, Tolerance
 
 
 class Candidates(NamedTuple):
     """What NMS chose from, which tells a real rival from a damaged detection. An engine shows no boxes."""
 
-    boxes: Any  # [N, 4], as the outputs would have them; or None
+    boxes: Any  # [N, 4], in the outputs' order and units, but not yet clipped; or None
     scores: Any  # [N, C]
 
 
@@ -98,6 +98,10 @@ class Matcher:
         real_missing, real_extra = self.are_real(missing, among), self.are_real(extra, among)
         if self.tolerance.is_exact:
             real_extra &= ~self._fits(extra, expected)[0].any(1)  # a second copy is no rival
+        if len(missing) or len(extra):
+            missing, extra, expected, found = (
+                self._as_nms_saw(side, among) for side in (missing, extra, expected, found)
+            )
         both_real = (real_missing & self._have_rivals(missing, among))[:, None] & real_extra
         with np.errstate(invalid="ignore"):
             gap = missing.scores[:, None] - extra.scores
@@ -122,17 +126,29 @@ class Matcher:
 
     def are_real(self, odd: Detections, among: "Candidates | None") -> Any:
         """Whether each is one of the candidates."""
-        real = np.ones(len(odd), bool)
-        if among is None:
-            return real
-        for index in range(len(odd)):
-            column = int(odd.classes[index]) - self.rules.first_class
-            scores = among.scores[:, column] if 0 <= column < among.scores.shape[1] else np.empty(0)
+        return np.ones(len(odd), bool) if among is None else self._rows(odd, among) >= 0
+
+    def _rows(self, detections: Detections, among: Candidates) -> Any:
+        """The row of the candidate that each came from, or -1."""
+        found = np.full(len(detections), -1, int)
+        for index, score in enumerate(detections.scores):
+            column = int(detections.classes[index]) - self.rules.first_class
+            gaps = np.abs(among.scores[:, column] - score) if 0 <= column < among.scores.shape[1] else np.empty(0)
             with np.errstate(invalid="ignore"):
-                rows = np.flatnonzero(np.abs(scores - odd.scores[index]) <= self.tolerance.score)
-            has_box = among.boxes is None or self._near(odd.boxes[index : index + 1], among.boxes[rows])[0].any()
-            real[index] = len(rows) > 0 and has_box
-        return real
+                rows = np.flatnonzero(gaps <= self.tolerance.score)
+            if among.boxes is not None:
+                final = clipped(among.boxes[rows], self.rules.clip_after)
+                rows = rows[self._near(detections.boxes[index : index + 1], final)[0][0]]
+            if len(rows):
+                found[index] = rows[gaps[rows].argmin()]
+        return found
+
+    def _as_nms_saw(self, detections: Detections, among: "Candidates | None") -> Detections:
+        """Boxes that are clipped after NMS overlap by other amounts than those that it compared."""
+        if self.rules.clip_after is None or among is None or among.boxes is None:
+            return detections
+        rows = self._rows(detections, among)
+        return detections.with_boxes(np.where(rows[:, None] >= 0, among.boxes[rows], detections.boxes))
 
     def _have_rivals(self, odd: Detections, among: "Candidates | None") -> Any:
         """Without boxes to tell two candidates apart, a second one with the very same score must do."""

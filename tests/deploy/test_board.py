@@ -7,7 +7,8 @@ import pytest
 
 from recipe_engine.metadata import Detection
 from recipe_engine.standalone import detector
-from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
+from recipe_engine.standalone.detections import DETECTOR_OUTPUTS, Detections
+from recipe_engine.standalone.matching import Candidates, Matcher
 from recipe_engine.standalone.tolerances import FP16, FP32, measure
 
 from .support import BOXES
@@ -74,3 +75,10 @@ def test_the_last_row_of_a_full_list_may_be_another_only_if_that_is_a_real_rival
 )
 def test_which_tensors_pass_the_self_check(factor, in_fp32, in_fp16):
     assert [not measure(SCORES, SCORES * factor, tolerance).fault for tolerance in (FP32, FP16)] == [in_fp32, in_fp16]
+
+
+def test_tied_rivals_are_known_by_their_overlap_before_the_clip():
+    boxes, scores = np.float32([[-0.9, 0, 0.02, 1], [-0.8, 0, 0.2, 1]]), np.float32([[0.7], [0.7]])
+    rules = Detection("portable", "xyxy", "normalized", 1, 0, 0.1, 0.5, 10, clip_after=[0, 0, 1, 1])
+    first, second = (Detections(box[None].clip(0, 1), scores[0], np.int32([0])) for box in boxes)
+    assert Matcher(rules, np.ones(4), FP32).compare(first, second, Candidates(boxes, scores)).agrees

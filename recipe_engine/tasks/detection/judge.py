@@ -203,7 +203,7 @@ class DetectionJudge(Judge):
         if source is not None and cut.source_suppresses:
             boxes = cut.source_corners.on_host(decoded.boxes)
             plain = host_nms(boxes, decoded.scores, own)
-            among = Candidates(nms.clipped(boxes, own.clip_after), decoded.scores)
+            among = Candidates(boxes, decoded.scores)
             loosest = tolerance if decoded.is_the_results else FP32
             expected = read_source(source, own, plain, self._extent(own))
             comparison = Matcher(own, self._extent(own), loosest).compare(expected, plain, among)
@@ -222,8 +222,7 @@ class DetectionJudge(Judge):
     ) -> int:
         """`is_users` is None where both sides have the same budgets, so that those explain nothing."""
         boxes = None if decoded is None or decoded.boxes is None else self.cut.corners.on_host(decoded.boxes)
-        final = None if boxes is None else nms.clipped(boxes, self.rules.clip_after)
-        among = Candidates(final, decoded.scores) if decoded else None
+        among = Candidates(boxes, decoded.scores) if decoded else None
         matcher = Matcher(self.rules, self._extent(self.rules), tolerance)
         comparison = matcher.compare(expected, found, among)
         score, budget = comparison.best_unmatched_score, None
