@@ -1,0 +1,122 @@
+"""`recipe eval` with the trained example, and the memory that many pictures take."""
+
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import onnx
+import pytest
+from PIL import Image
+
+import recipe_engine
+from examples.shapes.drawing import HELD_OUT, draw_scene
+
+from ..runtime.support import make_model
+from ..support import ROOT
+from .support import NAMES, by_pycocotools, coco, picture, write
+
+SHAPES = ROOT / "examples" / "shapes"
+SIDE = 160
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    for name, parameters in {"whole": {}, "capped": {"max_detections": 1}}.items():
+        options = {"target": "8.5", "build": False, "verify": False, "parameters": parameters}
+        recipe_engine.apply("ssd_tf2", SHAPES / "shapes.onnx", output=folder / f"{name}.onnx", **options)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def drawn(tmp_path_factory):
+    """The same six pictures and labels, as val.json and as data.yaml."""
+    folder, labels = tmp_path_factory.mktemp("drawn"), []
+    (folder / "images").mkdir()
+    for index in range(6):
+        scene, rows = draw_scene(HELD_OUT, index, SIDE), []
+        Image.fromarray(scene.picture).save(folder / "images" / f"{index}.png")
+        for (top, left, bottom, right), number in zip(scene.boxes.tolist(), scene.classes.tolist(), strict=True):
+            width, height = right - left, bottom - top
+            box = [value * SIDE for value in (left, top, width, height)]
+            labels.append({"image_id": index, "category_id": number, "bbox": box})
+            rows.append(f"{number - 1} {left + width / 2} {top + height / 2} {width} {height}\n")
+        write(folder / "labels" / f"{index}.txt", "".join(rows))
+    document = coco([f"{index}.png" for index in range(6)], labels)
+    for entry in document["images"]:
+        entry.update(width=SIDE, height=SIDE)
+    write(folder / "val.json", document)
+    write(folder / "data.yaml", f"val: images\nnames: {list(NAMES)}")
+    return folder, document
+
+
+@pytest.mark.parametrize("listing", ["val.json", "data.yaml"])
+def test_it_agrees_with_pycocotools_on_what_run_gives(cli, models, drawn, listing):
+    folder, document = drawn
+    results = [
+        {"image_id": index, "category_id": item.class_id, "score": item.score, "bbox": [x, y, right - x, bottom - y]}
+        for index, each in enumerate(
+            recipe_engine.run(models / "whole.onnx", folder / "images", min_score=0).predictions
+        )
+        for item in each.detections
+        for x, y, right, bottom in [item.box]
+    ]
+    expected = by_pycocotools(document, results)
+    outcome = cli("eval", models / "whole.onnx", "--data", folder / listing, "--json")
+    (result,) = outcome.json["results"]
+    assert expected[1] > 0.9
+    assert [result["map"], result["map50"], result["map75"]] == pytest.approx(expected)
+    assert "6/6" in outcome.err
+
+
+def test_models_stand_side_by_side(cli, models, drawn, monkeypatch):
+    monkeypatch.chdir(models)
+    outcome = cli("eval", "whole.onnx", "capped.onnx", "--data", drawn[0], "--labels", SHAPES / "labels.txt")
+    title, whole, capped = map(str.split, outcome.out.splitlines())
+    assert title == ["model", "pictures", "mAP", "mAP50", "mAP75"]
+    assert float(capped[3].strip("()")) == pytest.approx(float(capped[2]) - float(whole[2]), abs=0.11)
+    assert "note: capped.onnx: this mAP is understated" in outcome.err
+
+
+def test_what_cannot_be_scored_is_refused(cli, models, drawn, tmp_path):
+    picture(tmp_path / "cat" / "a.png")
+    for model, data, message in [
+        (SHAPES / "shapes.onnx", drawn[0], "convert it with `recipe apply`"),
+        (models / "whole.onnx", tmp_path, "a detector is scored on labelled boxes"),
+        (models / "whole.onnx", drawn[0] / "vall.json", "did you mean `val.json`?"),
+    ]:
+        outcome = cli("eval", model, "--data", data)
+        assert outcome.status == 2
+        assert message in outcome.err
+
+
+def peak(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_evaluating_keeps_no_pictures(models, tmp_path):
+    size, names = (800, 480), [f"{index}.bmp" for index in range(16)]
+    for name in names:
+        picture(tmp_path / name, size)
+    few, many = (write(tmp_path / f"{count}.json", coco(names[:count])) for count in (4, 16))
+    peaks = [peak(partial(recipe_engine.evaluate, models / "whole.onnx", data)) for data in (few, many)]
+    assert peaks[1] - peaks[0] < np.prod(size) * 3
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_applying_keeps_no_pictures(tmp_path, precision):
+    side = 256
+    text = f"g (float[1, 3, {side}, {side}] x) => (float[1, 3, {side}, {side}] y) {{ h = Relu(x) y = Sigmoid(h) }}"
+    onnx.save(make_model(text), tmp_path / "model.onnx")
+    paths = [picture(tmp_path / f"{index}.bmp", (side, side)) for index in range(32)]
+    options = {"target": "8.5", "build": False, "precision": precision}
+    few, many = (
+        peak(partial(recipe_engine.apply, "generic", tmp_path / "model.onnx", images=paths[:count], **options))
+        for count in (12, 32)
+    )
+    assert many - few < side * side * 3 * 4
