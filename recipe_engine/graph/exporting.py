@@ -99,6 +99,9 @@ def _write_node(proto: onnx.NodeProto, node: Node, constants: dict[Tensor, None]
     if node.domain:
         proto.domain = node.domain
     proto.input.extend(tensor.name for tensor in node.inputs)
+    # Parsers count the inputs to learn which are given. A Loop and an old Resize need a fixed number.
+    while proto.input and not proto.input[-1] and not node.domain and node.op not in ("Loop", "Resize"):
+        proto.input.pop()
     proto.output.extend(tensor.name for tensor in node.outputs)
     constants.update((tensor, None) for tensor in node.inputs if tensor.is_constant)
     for name, value in sorted(node.attrs.items()):

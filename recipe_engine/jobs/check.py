@@ -46,7 +46,7 @@ def _with_tried_fixes(findings: list[Finding], model: onnx.ModelProto, target: T
     if is_removed is None:
         return findings
     return [
-        (offering_apply(finding) if is_removed(finding) else without_apply(finding))
+        (offering_apply(finding) if is_removed(finding) else without_apply(finding, target))
         if finding.is_blocker and finding.group != "plugins"
         else finding
         for finding in findings

@@ -20,7 +20,7 @@ from recipe_engine.targets.control_flow import (
     uncounted_scans,
 )
 from recipe_engine.targets.findings import APPLY, GROUPS, CheckReport, Finding
-from recipe_engine.targets.interface import given_findings, opset_findings, output_findings
+from recipe_engine.targets.interface import given_findings, opset_findings, output_findings, untyped_output_findings
 from recipe_engine.targets.nodes import Node, label
 from recipe_engine.targets.operators import first_release, operator_findings, size_findings, type_is_known
 from recipe_engine.targets.plugins import is_plugin, plugin_findings
@@ -36,6 +36,7 @@ Scope = ChainMap[str, Tensor]
 _ONNX_DOMAINS = ("", "ai.onnx")
 _ONNXRUNTIME_DOMAINS = ("com.microsoft", "com.microsoft.nchwc")
 _LONGEST_SHAPE_INPUT = 64
+_READ_FROM_SOURCE = ("operators", "plugins")
 _UNOPTIMISED = "give the original export, or one that onnxruntime saved at ORT_ENABLE_BASIC"
 
 
@@ -50,7 +51,7 @@ def rule_findings(model: onnx.ModelProto, target: Target) -> list[Finding]:
     except UnicodeDecodeError:
         return [Finding("structure", "a name in the model is not valid text", "export the model again")]
     # What is left after a conversion is what `recipe apply` could not remove.
-    return [without_apply(finding) for finding in found] if is_converted(model) else found
+    return [without_apply(finding, target) for finding in found] if is_converted(model) else found
 
 
 def is_converted(model: onnx.ModelProto) -> bool:
@@ -76,6 +77,7 @@ def _findings(model: onnx.ModelProto, target: Target, has_range: bool) -> Iterat
         if flat is None:
             yield Finding("structure", "the local functions are recursive or malformed", "export the model again")
         model = flat or model
+    yield from untyped_output_findings(model.graph)
     opset = target.max_opset if opset is None else opset
     model = inference.with_shapes(model)
     walk = _Walk(target, opset, functions, has_range)
@@ -136,6 +138,7 @@ class _Walk:
         upstream = sorted(tensor.sized_by for tensor in read if tensor.sized_by is not None)
         sized_by = upstream[0] if upstream else node.name if is_sized_by_data(node, self.target) else None
         node.outputs = [_result(node, name, known.get(name), read, sized_by) for name in node.proto.output]
+        node.outputs = [replace(each, held_as=_held_as(node, each, self.target)) for each in node.outputs]
         self.uncounted.update(uncounted_scans(node, self.target))
         scope.update({tensor.name: tensor for tensor in node.outputs})
         for finding in self._node_findings(node, bodies, self.target):
@@ -158,6 +161,8 @@ class _Walk:
 
     def _first_release(self, node: Node, bodies: Bodies, finding: Finding) -> str | None:
         def accepts(release: Target) -> bool:
+            if self.target.satisfies(">=10") and release.satisfies("<10") and finding.group not in _READ_FROM_SOURCE:
+                return False  # a limit that RTX showed may well hold for the old releases too
             typed = [(each.type, each.source == Source.INITIALIZER) for each in node.inputs if each and each.type]
             if not all(type_is_known(kind, release, stored=stored) for kind, stored in typed):
                 return False
@@ -202,7 +207,18 @@ def _result(
     tensor = Tensor(
         name, kind, shape, Source.DATA if node.op.startswith("Random") else source, counts_trips=counts_trips
     )
+    if node.op == "Cast" and first:
+        tensor = replace(tensor, cast_from=first.type)
     return tensor if tensor.is_static or is_plugin(node.op) else replace(tensor, sized_by=sized_by)
+
+
+def _held_as(node: Node, result: Tensor, target: Target) -> str | None:
+    if result.type != "uint8" or result.held_as or node.op == "Cast":
+        return result.held_as
+    if node.op == "QuantizeLinear":
+        return "int8" if target.is_rtx else None
+    held = {tensor.held_as for tensor in node.inputs if tensor and tensor.type == "uint8"}
+    return held.pop() if len(held) == 1 else None
 
 
 def _constant(node: Node) -> TensorProto | None:

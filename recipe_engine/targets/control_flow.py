@@ -12,7 +12,7 @@ from recipe_engine.targets.findings import Finding
 from recipe_engine.targets.nodes import Node
 from recipe_engine.targets.operators import fix_text
 from recipe_engine.targets.releases import Target
-from recipe_engine.targets.skeleton import subgraphs
+from recipe_engine.targets.skeleton import names_read, subgraphs
 from recipe_engine.targets.tables import table
 from recipe_engine.targets.tensors import Shape, Source, Tensor, show_shape
 
@@ -35,6 +35,10 @@ def flow_findings(node: Node, bodies: Bodies, target: Target) -> Iterator[Findin
     ):
         message = f"the shape that {node.op} gives depends on the input's values"
         yield Finding("shapes", message, fix_text("recipe"), stage="build")
+    if any(tensor.source == Source.SMALL_INPUT for tensor in _shape_inputs(node)):
+        message = f"the shape that {node.op} gives comes from an input's values, so a build needs their range"
+        advice = "export that input as a constant, or set its range with TensorRT's set_shape_input"
+        yield Finding("shapes", message, advice, is_blocker=False)
     if any(tensor.counts_trips for tensor in _shape_inputs(node)):
         message = f"the shape that {node.op} gives is computed from a Loop's trip number"
         yield _finding(message, blocker=not _has(target, "shapes_by_trip"), stage="build")
@@ -71,6 +75,11 @@ def _shape_inputs(node: Node) -> list[Tensor]:
 
 
 def _loop(node: Node, results: list[Tensor], target: Target) -> Iterator[Finding]:
+    for body in subgraphs(node.proto):
+        read = {value.name for value in body.output}.union(*map(names_read, body.node))
+        for index, (given, name) in enumerate(zip(body.input, ("trip count", "condition"), strict=False)):
+            if given.name in read and node.input(index) is None:
+                yield _finding(f"the Loop has no {name}, but its body reads the input that stands for it")
     carried = node.inputs[2:]
     for before, after in zip(carried, results[1:], strict=False):
         if before and _differ(before.shape, after.shape):

@@ -26,7 +26,7 @@ class Finding:
     """The node's name, else its first output's. None where the finding is about the model or one of its inputs."""
     op: str | None = None
     first_release: str | None = None
-    """The next release that accepts this, else the newest that does. None if none is known to."""
+    """The next release that accepts this, else the oldest that does. None if none is known to."""
     stage: str = "parse"
     """Where TensorRT shows a blocker: "parse", "build", or "run" for an engine that builds and is wrong."""
 

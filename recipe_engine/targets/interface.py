@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import onnx
+
 from recipe_engine.targets.findings import APPLY, Finding
 from recipe_engine.targets.operators import first_release, fix_text, type_is_known
 from recipe_engine.targets.releases import Target
 from recipe_engine.targets.tables import table
-from recipe_engine.targets.tensors import Source, Tensor, show_shape
+from recipe_engine.targets.tensors import Source, Tensor, declared, show_shape
 
 
 def opset_findings(opset: int | None, target: Target) -> Iterator[Finding]:
@@ -54,6 +56,9 @@ def given_findings(tensor: Tensor, target: Target, *, has_range: bool) -> Iterat
 def output_findings(tensor: Tensor, target: Target) -> Iterator[Finding]:
     subject = f'the output "{tensor.name}"'
     yield from _narrowed(tensor, subject, target)
+    if tensor.held_as == "int32" and type_is_known("uint8", target):
+        message = f"{subject} is uint8, but comes from uint8 constants, which the parser reads as int32"
+        yield Finding("types", message, fix_text("retype"))
     if tensor.sized_by is not None:
         message = (
             f'the shape of {subject} depends on data, from "{tensor.sized_by}" on, so it gives no size for a buffer'
@@ -61,6 +66,12 @@ def output_findings(tensor: Tensor, target: Target) -> Iterator[Finding]:
         yield Finding("shapes", message, fix_text("recipe"), is_blocker=False)
     if tensor.source == Source.INITIALIZER and not target.satisfies(table("limits")["features"]["constant_outputs"]):
         yield Finding("constants", f"{subject} is a bare constant", "remove it, or pass it through an Identity")
+
+
+def untyped_output_findings(graph: onnx.GraphProto) -> Iterator[Finding]:
+    for output in graph.output:
+        if declared(output)[0] is None:
+            yield Finding("types", f'the output "{output.name}" has no type', f"declare its type; {APPLY} does that")
 
 
 def _narrowed(tensor: Tensor, subject: str, target: Target) -> Iterator[Finding]:

@@ -168,6 +168,43 @@ def _last_window_may_be_padding(node: Node) -> bool:
     return bool(data and data.shape and may_start_in_padding(node.attributes, data.shape[2:], node.kernel))
 
 
+def _computed_types(node: Node) -> list[str]:
+    computed = [each for each in node.inputs if each and each.source > Source.INITIALIZER]
+    return sorted({kind for each in computed if (kind := each.held_as or each.type)})
+
+
+def _last_input_is_empty(node: Node) -> bool:
+    """The parser looks at the number of inputs to learn whether the last optional one is given."""
+    return bool(node.schema and len(node.inputs) == node.schema.max_input and node.inputs[-1] is None)
+
+
+def _copies_input_to_output(node: Node) -> bool:
+    is_copy = node.op in ("Identity", "Dropout") or (node.op in ("Min", "Max", "Sum") and len(node.inputs) == 1)
+    return is_copy and node.is_output and node.fact("is_input(0)") is True
+
+
+def _unlisted_axes_are_fixed(node: Node) -> bool | None:
+    data, axes = node.input(0), node.attributes.get("axes")
+    if not (data and data.shape and isinstance(axes, list)):
+        return None
+    rank = len(data.shape)
+    return all(size is not None or axis in axes or axis - rank in axes for axis, size in enumerate(data.shape))
+
+
+def _softmax_axes_are_fixed(node: Node) -> bool | None:
+    """Before opset 13, the axis stood for all the later ones too."""
+    data, axis = node.input(0), _axis(node)
+    if not (data and data.shape and axis):
+        return None
+    return None not in data.shape[axis:][: 1 if node.opset >= 13 else None]
+
+
+def _sequence_axis(node: Node, axis: int) -> int | None:
+    """A length of a recurrent node's input; -1 where it is not fixed."""
+    data = node.input(0)
+    return (data.shape[axis] or -1) if data and data.shape and len(data.shape) == 3 else None
+
+
 def _types(tensors: list[Tensor | None]) -> list[str]:
     return sorted({tensor.type for tensor in tensors if tensor and tensor.type})
 
@@ -177,6 +214,9 @@ _OF_INPUT: dict[str, Callable[[Tensor], Any]] = {
     "rank": lambda tensor: None if tensor.shape is None else len(tensor.shape),
     "size": lambda tensor: tensor.volume if tensor.is_static else None,
     "last_size": lambda tensor: tensor.shape[-1] if tensor.shape else None,
+    "cast_from": lambda tensor: tensor.cast_from,
+    "channels": lambda tensor: tensor.shape[1] if tensor.shape and len(tensor.shape) > 1 else None,
+    "pixels": lambda tensor: math.prod(size or 0 for size in tensor.shape[2:]) if tensor.shape else None,
     "odd_size": lambda tensor: math.prod(size or 0 for size in tensor.shape or ()) % 2 == 1,
     "values": lambda tensor: tensor.values,
     "source": lambda tensor: tensor.source.name.lower(),
@@ -192,9 +232,18 @@ _OF_NODE: dict[str, Callable[[Node], Any]] = {
     "attributes": lambda node: list(node.attributes),
     "is_output": lambda node: node.is_output,
     "types": lambda node: _types(node.inputs),
-    "type_count": lambda node: len(_types(node.inputs)),
-    "computed_types": lambda node: _types([each for each in node.inputs if each and each.source > Source.INITIALIZER]),
-    "stored_types": lambda node: _types([each for each in node.inputs if each and each.source == Source.INITIALIZER]),
+    "type_count": lambda node: len({"float32" if kind == "float64" else kind for kind in _types(node.inputs)}),
+    "computed_types": _computed_types,
+    "later_inputs_are_stored": lambda node: all(each.source == Source.INITIALIZER for each in node.inputs[1:] if each),
+    "last_input_is_empty": _last_input_is_empty,
+    "attribute_count": lambda node: len(node.attributes),
+    "copies_input_to_output": _copies_input_to_output,
+    "is_idle_reduction": lambda node: node.fact("noop_with_empty_axes") == 1 and not node.fact("size(1)"),
+    "softmax_axes_are_fixed": _softmax_axes_are_fixed,
+    "sequence_length": lambda node: _sequence_axis(node, node.fact("layout") == 1),
+    "sequence_batch": lambda node: _sequence_axis(node, node.fact("layout") != 1),
+    "unlisted_axes_are_fixed": _unlisted_axes_are_fixed,
+    "stored_types": lambda node: _types([each for each in node.inputs if each and each.stored]),
     "input_types": lambda node: _types([each for each in node.inputs if each and each.is_input]),
     "result_type": _stored_type,
     "axis_from_end": _axis,

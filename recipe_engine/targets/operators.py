@@ -15,10 +15,9 @@ from recipe_engine.targets.tensors import Source, show_shape
 
 
 def first_release(target: Target, accepts: Callable[[Target], bool]) -> str | None:
-    """The next release that accepts something, else the newest that does."""
-    later = [release for release in all_series() if not target.is_rtx and release.version > target.version]
-    earlier = [release for release in reversed(all_series()) if release not in later]
-    return next((release.name for release in [*later, *earlier] if accepts(release)), None)
+    """The next release that accepts something, else the oldest that does."""
+    in_order = sorted(all_series(), key=lambda release: target.is_rtx or release.version <= target.version)
+    return next((release.name for release in in_order if accepts(release)), None)
 
 
 def operator_findings(node: Node, target: Target) -> Iterator[Finding]:
@@ -93,7 +92,7 @@ def _type_findings(node: Node, target: Target) -> Iterator[Finding]:
         yield Finding("types", f"{node.op} gives {made}, a type that this release lacks", fix_text("retype"))
     for rule in _type_rules(node.op, target):
         tensor = node.input(rule.get("input", 0))
-        if tensor and tensor.type in rule["refuses"]:
+        if tensor and tensor.type in rule["refuses"] and all_hold(rule.get("when", ()), node.fact):
             message = f"{node.op} does not take {tensor.type}"
             yield Finding("types", message, fix_text("cast"), stage=rule.get("stage", "parse"))
             return

@@ -42,6 +42,10 @@ class Tensor:
     """Whether its values come from a Loop's trip number."""
     sized_by: str | None = None
     """The node that makes this tensor's shape depend on data."""
+    cast_from: str | None = None
+    """For the result of a Cast, its input's type."""
+    held_as: str | None = None
+    """The type that the parser gives a uint8 tensor which comes from a constant or a QuantizeLinear."""
 
     @property
     def is_static(self) -> bool:
@@ -76,7 +80,9 @@ def declared(value: onnx.ValueInfoProto) -> tuple[str | None, Shape | None]:
 
 
 def from_initializer(name: str, stored: TensorProto) -> Tensor:
-    return Tensor(name, type_name(stored.data_type), tuple(stored.dims), Source.INITIALIZER, stored)
+    kind = type_name(stored.data_type)
+    held_as = "int32" if kind == "uint8" else None
+    return Tensor(name, kind, tuple(stored.dims), Source.INITIALIZER, stored, held_as=held_as)
 
 
 def show_shape(shape: Shape | list[Any]) -> str:

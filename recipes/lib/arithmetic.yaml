@@ -1,7 +1,7 @@
 format: 1
 name: arithmetic
 version: "1.0.0"
-summary: Mod, Round, Sign, CastLike, Expand, and the integer and run-time forms of Clip, Relu, Abs, Neg, Pow, Min and Max.
+summary: Mod, Round, Sign, CastLike, Expand and EyeLike; Clip, Relu, PRelu, Abs, Neg, Pow, Min and Max on integers.
 steps:
   - id: cast_like
     when: not has_op("CastLike")
@@ -85,6 +85,25 @@ steps:
     inside: any_graph
     expect: any
     rewrite: y = Max(x, 0)
+
+  - id: integer_prelu
+    when: has_op("Where")
+    match: y = PRelu(x, slope)
+    where: dtype(x) in ["int32", "int64"]
+    inside: any_graph
+    expect: any
+    rewrite: y = Where(Less(x, 0), Mul(x, slope), x)
+
+  - id: eye_of_a_free_size
+    when: has_op("Range")
+    match: y = EyeLike(x, k=k)
+    where: not is_static(x) and dtype(y)
+    inside: any_graph
+    expect: any
+    rewrite: |
+      rows = Range(0, Gather(Shape(x), 0), 1)
+      columns = Range(0, Gather(Shape(x), 1), 1)
+      y = Cast(Equal(Unsqueeze(Add(rows, k), [1]), columns), to=dtype(y))
 
   - id: integer_sign_change
     when: target_is("<8")

@@ -50,7 +50,7 @@ steps:
     when: target_is("<=7.0 || rtx")
     match: *deconv
     where:
-      - max(dilations or 1) > 1 and is_constant(weights)
+      - max(dilations or 1) > 1 and is_static(weights)
       - target_is("<=7.0") or max(strides or 1) > 1
     inside: any_graph
     let:

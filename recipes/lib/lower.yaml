@@ -9,6 +9,7 @@ steps:
   - use: fold_constants
   - include: lib/pool
   - include: lib/convolution
+  - include: lib/ranks
   - include: lib/norms
   - include: lib/instance_norm
   - include: lib/activations

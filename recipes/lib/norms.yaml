@@ -35,7 +35,9 @@ steps:
     match: y = GroupNormalization(x, scale, bias, num_groups=groups, epsilon=eps)
     where:
       - rank(x) >= 2 and None not in shape(x)[1:] and dtype(x)
-      - not has_op("GroupNormalization") or (target.max_opset < 21 and size(scale) == shape(x)[1])
+      - >-
+        not has_op("GroupNormalization") or (target.max_opset < 21 and size(scale) == shape(x)[1])
+        or (target.is_rtx and product(shape(x)[2:]) == 1)
     inside: any_graph
     let:
       is_half: dtype(x) in ["float16", "bfloat16"]
@@ -66,15 +68,16 @@ steps:
       y = Mul(Cast(normal, to=dtype(x)) if is_half else normal, scale)
 
   - id: mean_variance_norm
-    when: not has_op("MeanVarianceNormalization")
     match: y = MeanVarianceNormalization(x, axes=axes)
-    where: dtype(x) == "float32"
+    where: dtype(x) == "float16" or (dtype(x) == "float32" and not has_op("MeanVarianceNormalization"))
     inside: any_graph
     expect: any
     keep_fp32: true
     rewrite: |
-      centred = Sub(x, ReduceMean(x, axes=axes))
-      y = Div(centred, Add(Sqrt(ReduceMean(Mul(centred, centred), axes=axes)), 1e-9))
+      wide = x if dtype(x) == "float32" else Cast(x, to="float32")
+      centred = Sub(wide, ReduceMean(wide, axes=axes))
+      normal = Div(centred, Add(Sqrt(ReduceMean(Mul(centred, centred), axes=axes)), 1e-9))
+      y = normal if dtype(x) == "float32" else Cast(normal, to=dtype(x))
 
   - id: lp_norm
     when: has_op("Where") and not has_op("LpNormalization")

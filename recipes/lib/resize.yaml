@@ -78,7 +78,7 @@ steps:
         transform == "tf_half_pixel_for_nn" and (target_is("<8") or rounding != "round_prefer_floor"),
         mode == "cubic" and (target_is("<8.5") or min(changed) < rank(x) - 2),
         mode == "linear" and min(changed) < rank(x) - 3,
-        dtype(x) not in ["float32", "float16"] and target_is("<8.5"),
+        dtype(x) in ["int32", "int64", "bool"] or (dtype(x) not in ["float32", "float16"] and target_is("<8.5")),
         target_is("<7.1") and transform != "asymmetric",
         target_is("<7") and mode == "nearest" and (sizes or min(factors) < 1),
         target_is("<8") and mode == "nearest" and rounding != "floor",
@@ -114,6 +114,22 @@ steps:
         done, scales=scales and put(scales, index(listed, axis), 1), sizes=sizes, axes=axes,
         mode=mode, nearest_mode=rounding, coordinate_transformation_mode=transform, antialias=antialias,
         cubic_coeff_a=cubic, exclude_outside=inside_only)
+
+  # Beside `axes` and `sizes`, the parser writes each other axis's length as it knows it, which is -1 for a free one.
+  - id: resize_with_a_free_axis
+    when: target_is(">=10")
+    match: |
+      y = Resize(x, sizes=sizes, axes=axes, mode=mode, nearest_mode=rounding, antialias=0, cubic_coeff_a=cubic,
+                 coordinate_transformation_mode=transform, exclude_outside=inside_only, keep_aspect_ratio_policy="stretch")
+    where: transform != "tf_crop_and_resize" and None in shape(x) and is_constant(sizes)
+    inside: any_graph
+    let:
+      places: array(axes) % rank(x)
+    expect: any
+    rewrite: |
+      lengths = Add(Mul(Shape(x), put(full([rank(x)], 1), places, 0)), put(full([rank(x)], 0), places, sizes))
+      y = Resize(x, sizes=lengths, mode=mode, nearest_mode=rounding, coordinate_transformation_mode=transform,
+                 cubic_coeff_a=cubic, exclude_outside=inside_only)
 
   # These releases take opset 18, but ignore `axes`.
   - id: resize_on_all_axes

@@ -10,6 +10,15 @@ steps:
     expect: any
     rewrite: y = Slice(x, starts, ends, array(arange(size(starts)), dtype(starts)), steps)
 
+  # With int32 bounds, these parsers take a shortcut that needs the steps, as an initializer.
+  - id: slice_with_int64_bounds
+    when: target_is(">=10")
+    match: y = Slice(x, starts, ends, optional(axes), optional(steps))
+    where: dtype(starts) == "int32" and (not is_constant(steps) if steps else size(starts) < rank(x))
+    inside: any_graph
+    expect: any
+    rewrite: y = Slice(x, *[part and Cast(part, to="int64") for part in [starts, ends, axes, steps]])
+
   - id: part_of_a_shape
     when: target_is("<10")
     match: y = Shape(x, start=start, end=optional(end))

@@ -13,7 +13,7 @@ from recipe_engine.targets.releases import resolve_target
 from tests.graph.support import assert_same, converted, noise, one_node, ops, parse
 from tests.support import ROOT
 
-from . import transformer_cases, window_cases
+from . import rank_cases, transformer_cases, window_cases
 from .cases import CASES, I64, F
 
 
@@ -46,6 +46,12 @@ def test_a_lowered_part_of_a_transformer_keeps_the_numbers(rule, target, make, t
     assert_lowers(rule, target, make, trials)
 
 
+@pytest.mark.usefixtures("shape_inference_in_process")
+@pytest.mark.parametrize(("rule", "make"), rank_cases.CASES)
+def test_a_node_lowered_for_rtx_keeps_the_numbers(rule, make):
+    assert_lowers(rule, "rtx", make, 6)
+
+
 def assert_lowers(rule, target, make, trials):
     rng, total = np.random.default_rng(0), Counter()
     for _ in range(trials):
@@ -67,7 +73,8 @@ def test_every_rule_has_cases():
     steps = load_recipe(ROOT / "recipes/lib/lower.yaml").all_steps()
     rules = {step.id for step in steps if step.rewrite and not step.location.file.endswith("instance_norm.yaml")}
     of_several_nodes = {"pads_of_one_copy", "pad_with_the_batch_axis"}
-    assert rules - of_several_nodes == {rule for rule, _, _ in CASES + window_cases.CASES + transformer_cases.CASES}
+    tested = {rule for rule, *_ in CASES + window_cases.CASES + transformer_cases.CASES + rank_cases.CASES}
+    assert rules - of_several_nodes - rank_cases.TESTED_APART == tested
 
 
 @pytest.mark.parametrize("target", ["7.0", "rtx"])

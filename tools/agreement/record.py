@@ -10,6 +10,7 @@ import lzma
 import os
 import queue
 import select
+import signal
 import subprocess
 import sys
 import threading
@@ -17,12 +18,14 @@ import time
 from pathlib import Path
 
 START_SECONDS = 120
-CASE_SECONDS = 30
+CASE_SECONDS = 300
+RTX_CPU_SECONDS = 10  # it builds a case in a fraction of a second, or hangs; wall time would depend on the load
 MESSAGE_LENGTH = 400
 
 
 def judge(trt, builder, logger, case: str, build: bool) -> tuple[str, str]:
-    """A case is a model in base64, then JSON: its small integer inputs' `values`, its `batch` range, its `outputs`."""
+    """A case is a model in base64, then JSON: its small integer inputs' `values`, the `batch` range of its
+    free axes, and the shapes of its `outputs`."""
     model, _, text = case.partition(" ")
     notes = json.loads(text or "{}")
     logger.errors.clear()
@@ -73,6 +76,8 @@ def serve(module: str, build: bool) -> None:
     builder = trt.Builder(logger)
     print(json.dumps(trt.__version__), file=answers)
     for line in sys.stdin:
+        if module == "tensorrt_rtx":
+            signal.setitimer(signal.ITIMER_PROF, RTX_CPU_SECONDS)
         try:
             verdict = judge(trt, builder, logger, line.strip(), build)
         except Exception as error:  # the bindings pass on some of the parser's C++ exceptions

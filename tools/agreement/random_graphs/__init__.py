@@ -1,4 +1,4 @@
-"""Seeded random graphs of one to four operators, over types, ranks, attributes, opsets and a ranged batch."""
+"""Seeded random graphs of one to four operators, over types, ranks, attributes, opsets and ranged axes."""
 
 from __future__ import annotations
 
@@ -46,17 +46,17 @@ def _finished(draft: Draft) -> onnx.ModelProto:
         name: each.ravel().tolist() for name, each in draft.feeds.items() if each.dtype.kind == "i" and each.size <= 64
     }
     notes = {"values": values, "outputs": shapes}
-    if shapes and draft.chance(0.35) and (batch := _free_the_batch(draft)):
+    if shapes and draft.chance(0.4) and (batch := _free_an_axis(draft)):
         model, notes["batch"] = _with_outputs(draft), batch
     model.doc_string = json.dumps(notes)
     return model
 
 
 def _with_outputs(draft: Draft) -> onnx.ModelProto:
-    """Every result that no node reads is an output."""
+    """Every result that no node reads is an output, and so are a few others."""
     model = draft.inferred_model()
     graph = model.graph
-    read = set().union(*map(names_read, graph.node))
+    read = set().union(*map(names_read, graph.node)) - draft.exposed
     unread = [name for node in graph.node for name in node.output if name not in read]
     inferred = {value.name: value for value in graph.value_info}
     if not graph.input or not all(name in inferred for name in unread):
@@ -72,20 +72,22 @@ def _with_outputs(draft: Draft) -> onnx.ModelProto:
     return model
 
 
-def _free_the_batch(draft: Draft) -> list[int] | None:
-    """Free the first axis of the inputs that share the first one's, if the graph runs at both ends of a range."""
+def _free_an_axis(draft: Draft) -> list[int] | None:
+    """Free one axis, mostly the first, of all inputs that have one length there, if the graph runs at both ends."""
     first = next(iter(draft.feeds.values()))
-    if not first.ndim or not len(first):
+    if not first.size or not first.ndim:
         return None
-    size = len(first)
-    names = [name for name, values in draft.feeds.items() if values.ndim and len(values) == size]
-    axes = [value.type.tensor_type.shape.dim[0] for value in draft.graph.input if value.name in names]
-    for axis in axes:
-        axis.dim_param = "batch"
+    axis = 0 if draft.chance(0.75) else draft.between(0, first.ndim - 1)
+    size = first.shape[axis]
+    freed = {name: values for name, values in draft.feeds.items() if values.shape[axis : axis + 1] == (size,)}
+    for value in draft.graph.input:
+        if value.name in freed:
+            value.type.tensor_type.shape.dim[axis].dim_param = "n"
+    bounds = [size if axis else 1, size, size + 2]
     try:
-        for batch in (1, size + 2):
-            resized = {name: np.resize(draft.feeds[name], (batch, *draft.feeds[name].shape[1:])) for name in names}
+        for length in bounds[::2]:
+            resized = {name: values.take(np.arange(length) % size, axis) for name, values in freed.items()}
             output_shapes(_with_outputs(draft), draft.feeds | resized)
     except Unfit:
         return None
-    return [1, size, size + 2]
+    return bounds

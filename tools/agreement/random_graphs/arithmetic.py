@@ -139,7 +139,7 @@ def signal_window(d: Draft, op: str) -> None:
 MAKERS = {
     unary: "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid HardSwish "
     "Identity IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus "
-    "Softsign Sqrt Tan Tanh ThresholdedRelu BitwiseNot NonZero Size",
+    "Softsign Sqrt Swish Tan Tanh ThresholdedRelu BitwiseNot NonZero Size",
     binary: "Add Sub Mul Div Pow Mod PRelu And Or Xor Equal Less LessOrEqual Greater GreaterOrEqual "
     "BitShift BitwiseAnd",
     variadic: "Min Max Sum Mean",

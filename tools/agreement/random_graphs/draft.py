@@ -43,13 +43,14 @@ def numpy_type(name: str) -> np.dtype:
 class Draft:
     """Each new node reads the previous node's result where it can, and a new input where it cannot."""
 
-    def __init__(self, seed: str, opset: int | None = None) -> None:
+    def __init__(self, seed: str) -> None:
         self.random = random.Random(seed)
-        self.opset = opset or self.pick(9, 10, 11, 11, 12, 13, 13, 14, 15, 16, 17, 17, 17, 18, 18, 19, 20, 21, 22, 23)
+        self.opset = self.pick(7, 9, 10, 11, 11, 12, 13, 13, 14, 15, 16, 17, 17, 17, 18, 18, 19, 20, 21, 22, 23, 24)
         self.graph = onnx.GraphProto(name="g")
         self.feeds: dict[str, np.ndarray] = {}
         self.latest: Value | None = None
-        self.computed: list[Value] = []
+        self.tensors: list[Value] = []
+        self.exposed: set[str] = set()
         self._names = 0
 
     def pick(self, *choices):
@@ -125,8 +126,8 @@ class Draft:
         return self.constant(values) if self.chance(0.03) else self.input(values)
 
     def other(self, shape, kind: str, as_input: float = 0.5) -> Value:
-        """A further operand: an earlier result that fits, an input or a constant."""
-        fitting = [value for value in self.computed if (value.type, value.shape) == (kind, tuple(shape))]
+        """A further operand: an earlier tensor that fits, an input or a constant."""
+        fitting = [value for value in self.tensors if (value.type, value.shape) == (kind, tuple(shape))]
         if fitting and self.chance(0.3):
             return self.pick(*fitting)
         return self.given(self.numbers(tuple(shape), kind), as_input)
@@ -138,6 +139,7 @@ class Draft:
         value = self._describe(values)
         self.graph.input.append(helper.make_tensor_value_info(value.name, type_number(value.type), value.shape))
         self.feeds[value.name] = values
+        self.tensors.append(value)
         return value
 
     def constant(self, values: np.ndarray) -> Value:
@@ -168,12 +170,15 @@ class Draft:
         count = max((index + 1 for index, value in slots.items() if value), default=0)
         names = [value.name if (value := slots.get(index)) else "" for index in range(count)]
         results = [self.name() for _ in range(outputs)]
+        if self.chance(0.02) and len(names) < schema.max_input < 10:
+            names.append("")  # some exporters name the optional input that they leave out
         try:
             self.graph.node.append(helper.make_node(op, names, results, **attributes))
         except ValueError:  # an empty list has no attribute type
             raise Unfit from None
+        self.exposed.update(results[: self.chance(0.08)])
         self.latest = self._inferred(results[0])
-        self.computed += [self.latest] if self.latest else []
+        self.tensors += [self.latest] if self.latest else []
         return self.latest
 
     def step(self, op: str, *inputs: Value | None, **operands) -> Value:

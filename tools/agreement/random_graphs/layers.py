@@ -158,6 +158,18 @@ def recurrent(d: Draft, op: str) -> None:
     d.add(op, *inputs, outputs=d.pick(1, 2), hidden_size=hidden, direction=direction, layout=layout, **options)
 
 
+def attention(d: Draft, op: str) -> None:
+    batch, heads, length, size = d.between(1, 2), d.pick(1, 2, 4), d.between(1, 9), d.pick(4, 8, 16, 32)
+    x = d.fresh(op, (batch, heads, length, size))
+    if op == "RotaryEmbedding":
+        d.add(op, x, *(d.other((batch, length, size // 2), x.type) for _ in range(2)), interleaved=d.flag())
+        return
+    keys = d.pick(length, d.between(1, 9))
+    others = [d.other((batch, heads, keys, size), x.type, 0.9) for _ in range(2)]
+    mask = d.other((length, keys), d.pick("bool", x.type)) if d.chance(0.3) else None
+    d.add(op, x, *others, mask, is_causal=d.maybe(1, 0.3), scale=d.maybe(0.5))
+
+
 def boxes(d: Draft, op: str) -> None:
     if op == "RoiAlign":
         x = d.data(op, 4, 4)
@@ -222,6 +234,7 @@ MAKERS = {
     grid_sample: "GridSample",
     quantized: "QuantizeLinear DequantizeLinear",
     recurrent: "RNN GRU LSTM",
+    attention: "Attention RotaryEmbedding",
     boxes: "RoiAlign NonMaxSuppression",
     branch: "If",
     loop: "Loop",

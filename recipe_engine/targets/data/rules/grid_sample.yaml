@@ -14,3 +14,5 @@
   warning: true
   message: TensorRT-RTX 1.7 reads opset 20's GridSample mode `{mode}`, but 1.5 silently samples the nearest pixel instead
   fix: apply
+- {ops: [GridSample], in: ">=11", when: ["type_count > 1"], group: types, message: "GridSample's inputs must have one type, not {types}",
+   fix: cast them to one type}

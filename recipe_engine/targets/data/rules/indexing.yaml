@@ -3,6 +3,28 @@
   in: ">=7.0"
   when: ["given(3) == no", "size(1) < rank(0)"]
   message: a Slice with no axes must give a start for every axis
+  fix: give the node its axes; APPLY does that
+- ops: [Slice]
+  in: ">=10"
+  when: ["type(1) == int32", "inputs == 4", "static(0) == yes", "size(1) < rank(0)", "later_inputs_are_stored == yes"]
+  message: a Slice with int32 bounds needs its steps
+  fix: apply
+- ops: [Slice]
+  in: ">=10"
+  when: ["type(4) == int32", "source(4) != initializer"]
+  message: a Slice's steps must be int64, unless they are an initializer
+  fix: apply
+- ops: [Conv, Gemm, Slice, Split, Squeeze, Trilu, Dropout, QuantizeLinear, DequantizeLinear]
+  in: ">=10"
+  when: ["last_input_is_empty == yes"]
+  message: the parser cannot read a {op} whose last input has an empty name
+  fix: remove that input; APPLY does that
+- ops: [Squeeze]
+  in: "*"
+  when: ["given(1) == no", "attribute_count == 0", "static(0) == no"]
+  group: shapes
+  warning: true
+  message: a Squeeze with no axes keeps an axis that is not fixed, even where its length is 1
   fix: give the node its axes
 - ops: [ScatterND, ScatterElements]
   in: "<10"
@@ -32,3 +54,10 @@
   message: this release's GatherElements needs fixed shapes
   fix: flow
 - {ops: [Trilu], in: "8.5", when: ["rank(0) > 3"], message: this release's Trilu takes at most three axes}
+- {ops: [OneHot], in: "*", when: ["source(1) in shapes data"], group: constants, stage: build,
+   message: OneHot's depth must be known when the engine is built, fix: runtime}
+- ops: [Reshape, Expand]
+  in: "*"
+  when: ["size(1) > 8", "rank(0) <= 8"]
+  group: shapes
+  message: a tensor has more than 8 axes

@@ -37,3 +37,11 @@
   warning: true
   message: InstanceNormalization becomes a plugin, which must be registered before the engine is loaded
   fix: call init_libnvinfer_plugins(logger, "") before deserialising
+- {ops: [LRN], in: "*", when: ["rank(0) < 4"], message: LRN needs at least four axes, fix: apply}
+- {ops: [LRN], in: "*", when: ["size not_in 1 3 5 7 9 11 13 15"], message: "LRN's size must be odd, and at most 15"}
+- ops: [InstanceNormalization, GroupNormalization]
+  in: rtx
+  when: ["pixels(0) == 1", "channels(0) > 1"]
+  stage: build
+  message: "{op} needs more than one pixel"
+  fix: apply

@@ -26,3 +26,8 @@
   in: "*"
   when: ["type(0) in int4 float4e2m1", "odd_size(0) == yes"]
   message: a 4-bit tensor must have an even number of elements
+- ops: [QuantizeLinear, DequantizeLinear]
+  in: ">=8.0"
+  when: ["values(1) <= 0"]
+  message: "{op}'s scale must be above 0"
+  fix: calibrate again, so that no range is empty

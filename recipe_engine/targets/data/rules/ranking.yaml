@@ -22,9 +22,9 @@
   when: ["largest == 0"]
   stage: run
   message: this release ignores TopK's largest=0, and gives the largest values
-  fix: negate the input and the values instead
+  fix: negate the input and the values instead; APPLY does that
 - ops: [ArgMax, ArgMin]
   in: "*"
   when: ["rank(0) < 2"]
   message: "{op} needs at least two axes"
-  fix: unsqueeze its input
+  fix: apply

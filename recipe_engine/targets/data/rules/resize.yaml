@@ -85,3 +85,8 @@
   group: constants
   message: *float_shape
   fix: runtime
+- ops: [Resize]
+  in: ">=10"
+  when: ["attributes == axes", "given(3) == yes", "unlisted_axes_are_fixed == no"]
+  message: a Resize with axes and sizes needs fixed lengths on its other axes
+  fix: apply

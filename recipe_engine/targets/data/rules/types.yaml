@@ -1,10 +1,11 @@
 # Where uint8, int8 and the smaller types may go, and which types must agree.
-- except: [Cast, CastLike, Equal, Shape, Size, Loop]
+- except: [Cast, CastLike, Equal, Shape, Size, Loop, Pow, RandomNormalLike, RandomUniformLike]
   in: ">=8.5"
-  when: ["computed_types == uint8"]
+  when: ["computed_types == uint8", "copies_input_to_output == no"]
   group: types
   message: &only_cast a uint8 tensor may only go straight into a Cast
   fix: apply
+- {ops: [Pow], in: ">=8.5", when: ["type(0) == uint8"], group: types, message: *only_cast, fix: apply}
 - {ops: [Equal], in: ">=8.5,!=rtx", when: ["computed_types == uint8"], group: types, stage: build, message: *only_cast,
    fix: apply}
 - {ops: [Equal], in: rtx, when: ["computed_types == uint8", "stored_types == uint8"], group: types, message: *only_cast,
@@ -52,12 +53,35 @@
   group: shapes
   message: "{op}'s inputs have shapes that do not broadcast"
   fix: check the input's shape against the one that the model was exported with
-- except: [DequantizeLinear, QuantizeLinear, CastLike, Clip]
+- except: [DequantizeLinear, QuantizeLinear, CastLike, Clip, Identity, Shape, Size, EyeLike, RandomNormalLike,
+           RandomUniformLike]
   in: ">=10"
   when: ["stored_types == int8"]
   group: types
   stage: build
-  message: an int8 constant may only go into DequantizeLinear
+  message: &int8_constant an int8 constant may only go into DequantizeLinear
+  fix: retype
+- {ops: [Identity], in: ">=10", when: ["stored_types == int8", "is_output == yes"], group: types, stage: build,
+   message: *int8_constant, fix: retype}
+- {ops: [CastLike, Clip], in: ">=10", when: ["type(0) == int8", "source(0) == initializer"], group: types, stage: build,
+   message: *int8_constant, fix: retype}
+- {ops: [ConstantOfShape], in: ">=10", when: ["result_type == int8"], group: types, stage: build, message: *int8_constant,
+   fix: retype}
+- {ops: [ConstantOfShape], in: ">=10", when: ["result_type == uint8"], group: types,
+   message: ConstantOfShape cannot give uint8, fix: retype}
+- ops: [RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike]
+  in: "*"
+  when: ["result_type not_in float32 float16 float64"]
+  group: types
+  message: &random_type "{op} gives only float32 or float16, not {result_type}"
+  fix: retype
+- {ops: [RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike], in: "*", when: ["dtype == 11"], group: types,
+   message: *random_type, fix: retype}
+- ops: [BlackmanWindow, HammingWindow, HannWindow]
+  in: "*"
+  when: ["output_datatype != 1"]
+  group: types
+  message: "{op} gives only float32"
   fix: retype
 - ops: [Cast, CastLike]
   in: "*"

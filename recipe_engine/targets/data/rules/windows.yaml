@@ -107,3 +107,7 @@
   fix: fold
 - {ops: [Conv], in: ">=8.5,<=10.1", when: ["source(2) != initializer", "has_kernel_shape == no"], group: constants,
    message: *no_kernel_shape, fix: fold}
+- {ops: [MaxPool, AveragePool], in: "*", when: ["rank(0) == 5", "type(0) == int8"], group: types,
+   message: 3D pooling does not take int8, fix: cast}
+- {ops: [GlobalAveragePool, GlobalMaxPool, GlobalLpPool], in: "*", when: ["rank(0) < 3"],
+   message: "{op} needs at least three axes"}
