@@ -28,7 +28,7 @@ steps:
   - id: input
     include: lib/detr_input
   - use: describe
-    with: {mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225]}
+    with: {mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], guessed: true}
 
   # ---- Heads.
   - id: heads

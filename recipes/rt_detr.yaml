@@ -32,7 +32,7 @@ steps:
   - id: input
     include: lib/detr_input
   - use: describe
-    with: {scale: 1 / 255}
+    with: {scale: 1 / 255, guessed: true}
 
   # ---- Heads.
   - id: heads

@@ -16,16 +16,12 @@ exports:
   best_class_only: selection.best_class_only if selection else joined.best_class_only
   top_k: selection.top_k or joined.top_k
   # Whether the outputs are ranked detections that verification can read: corners in pixels, or centres and sizes.
-  selects: selection.places is not None and len(corners) == len(scaled) + len(scaled_after)
+  selects: selection.places is not None and (len(corners) == 1) == (factors is not None)
   # Whether bare heads give the boxes before the logits.
   boxes_come_first: outputs()[0] == bare.table
 
 through: [Reshape, Cast, Identity]
 patterns:
-  # Exporters write floor division as Div and then a correction for negative numbers, which an index never needs.
-  quotient(a, b): a / b | Floor(a / b) | a / b - _ | Where(_, a / b - 1, a / b)
-  remainder(a, b): Mod(a, b) | a - quotient(a, b) * b
-  rows_of(table, rows): GatherElements(table, (Tile | Expand)(rows), axis=1)
   column(boxes, number): Slice(boxes, [number]) | Gather(boxes, number)
   linear(x): MatMul(x) + _ | Gemm(x)
   box_head(hidden, bias): MatMul(Relu(linear(Relu(hidden)))) + bias | Gemm(Relu(linear(Relu(hidden))), _, bias)
@@ -43,50 +39,10 @@ steps:
     rewrite: y = Reshape(layers[scalar(layer)], shape(y))
   - use: simplify
 
-  # ---- Selection inside the export. Each variant finds the logits, and the table of boxes that rows are taken from.
-  - id: selection
-    any_of:
-      # The best pairs of query and class: row = place // classes, class = place % classes.
-      - match: |
-          scores, places = TopK(Sigmoid(logits), k, largest=1)
-          labels = remainder(places, classes)
-          chosen = rows_of(table, quotient(places, classes))
-        where:
-          - scalar(classes) == shape(logits)[-1] and shape(scores) == [shape(logits)[0], scalar(k)]
-          - not depends_on(chosen, labels)  # that Mod belongs to the floor division
-        let: {scoring: '"sigmoid"', best_class_only: false, top_k: scalar(k)}
-      # Each query's best class, the last column being "no object", and then the best queries.
-      - match: |
-          classes = Slice(Softmax(logits, axis=-1), [0])
-          scores, places = TopK(ReduceMax(classes), k, largest=1)
-          labels = GatherElements(ArgMax(classes), places)
-          chosen = rows_of(table, places)
-        where: shape(classes) == shape(logits)[:2] + [shape(logits)[2] - 1]
-        let: {scoring: '"softmax"', best_class_only: true, top_k: scalar(k)}
-      # The same with no more queries than results.
-      - match: |
-          classes = Slice(Softmax(logits, axis=-1), [0])
-          scores = ReduceMax(classes)
-          labels = ArgMax(classes)
-          chosen = Concat() * _ | Concat()
-        where: is_output(chosen) and shape(classes) == shape(logits)[:2] + [shape(logits)[2] - 1]
-        let: {table: chosen, scoring: '"softmax"', best_class_only: true, top_k: "shape(logits)[1]"}
-    where: rank(logits) == 3 and shape(table) == shape(logits)[:2] + [4]
-    expect: 0-1
-  - id: scaled_after
-    when: len(selection) == 1
-    for_each: {chosen: "[selection.chosen]"}
-    match: y = chosen * factors
-    read: {factors: floats}
-    expect: 0-1
-  - when: len(selection) == 1
-    help: After its best detections are chosen, the export may only reshape, cast and join them. Convert it with `generic`.
-    understood:
-      after: [selection.scores, selection.labels, selection.chosen]
-      known: [scaled_after]
-      through: [Reshape, Cast, Identity, Concat]
+  # ---- Scores. The export may go on to choose its best detections.
+  - include: lib/detr_selection
 
-  # ---- No selection. Older Ultralytics exports join each query's box and scores, and their caller takes its best class.
+  # Older Ultralytics exports join each query's box and scores, and their caller takes its best class.
   - id: joined
     when: len(selection) == 0
     match: rows = Concat(table, Sigmoid(logits), axis=-1)
@@ -99,7 +55,7 @@ steps:
     when: len(selection) + len(joined) == 0
     help: >-
       The first two outputs must be the class logits, [batch, queries, classes], and the boxes, [batch, queries, 4].
-      An export with other post-processing converts with `generic`.
+      Post-processing is read only in the forms of lib/detr_selection.yaml; `generic` keeps any other as it is.
     any_of:
       - match: result = class_head() | (Reshape | Identity | Cast | Gather)(class_head())
         let: {logits: result}
@@ -118,22 +74,17 @@ steps:
     require: not any([rank(each) == 4 and shape(each)[:2] == shape(bare.logits)[:2] for each in outputs()[2:]])
     note: only the first two outputs, the logits and the boxes, are used
 
-  # ---- Corners. Where the export has already turned the boxes to corners, this leads back to the box head:
+  # ---- Boxes. The export may turn them to corners and then to pixels, before or after it chooses the best:
   #
   #   x1, y1, x2, y2 = (x - width / 2, y - height / 2, x + width / 2, y + height / 2) * the picture's size
   - let:
       given: selection.table or joined.table or bare.table
-  - id: scaled
-    for_each: {table: "[given]"}
-    match: table = (fractions := Concat()) * factors
+  - id: scaled_before
+    match: pixels = (fractions := Concat()) * factors
+    where: pixels == given
     read: {factors: floats}
     expect: 0-1
-  - help: Boxes may be scaled only to the size of the model's input.
-    require: >-
-      all([factors == [input.width, input.height] * 2 or factors * 2 == [input.width, input.height]
-      for factors in [scaled.factors, scaled_after.factors] if factors])
   - id: corners
-    for_each: {fractions: "[same(scaled.fractions) if scaled else given]"}
     any_of:
       - |
         x, y, w, h = Split(centres, axis=-1)
@@ -144,9 +95,40 @@ steps:
         w = column(centres, 2)
         h = column(centres, 3)
         fractions = Concat(x - half(w), y - half(h), x + half(w), y + half(h), axis=-1)
+      - |
+        middle, sides = Split(centres, axis=-1)
+        fractions = Concat(middle - half(sides), middle + half(sides), axis=-1)
+      - |
+        middle = column(centres, 0)
+        sides = column(centres, 2)
+        fractions = Concat(middle - half(sides), middle + half(sides), axis=-1)
+    where: fractions == (scaled_before.fractions or given) or (centres == selection.chosen and not scaled_before)
+    let:
+      is_after: centres == selection.chosen
     expect: 0-1
   - let:
-      boxes: same(corners.centres) if corners else given
+      boxes: corners.centres if corners and not corners.is_after else given
+      chosen: corners.fractions if corners.is_after else selection.chosen
+  - id: scaled_after
+    when: len(selection) == 1 and len(corners) == 1 and len(scaled_before) == 0
+    for_each: {fractions: "[chosen]"}
+    match: pixels = fractions * factors
+    read: {factors: floats}
+    expect: 0-1
+  - help: Boxes may be scaled only to the size of the model's input.
+    let:
+      factors: scaled_before.factors or scaled_after.factors
+    require: factors is None or factors * 2 == [input.width, input.height] * len(factors)
+  - when: len(selection) == 1
+    help: The export changes its detections in a way that the result would lose. `generic` keeps it as it is.
+    let:
+      results: "[selection.scores, selection.labels, same(scaled_after.pixels) if scaled_after else chosen]"
+    require: all([each in results + downstream(results) for each in outputs()])
+    understood:
+      after: results
+      known: "[each for each in downstream(selection.labels) if depends_on(results[2], each)]"  # a shared Mod
+      through: [Reshape, Cast, Identity, Concat]
+
   - id: moved
     for_each: {moved_boxes: "[boxes]"}
     match: moved_boxes = (Reshape | Identity | Cast | Gather | Clip)(decoded := (Sigmoid | Concat)())

@@ -24,6 +24,7 @@ RECIPES = {
     "d_fine_hf": "rt_detr",
     "rf_detr_hf_dynamo": "rf_detr",
     "conditional_detr_hf": "deformable_detr",
+    **{f"wrapped_{name}": "detr" for name in ("corners_last", "two_stages", "best_class", "all_scores")},
 }
 ONE_OF_EACH = list(RECIPES)[:4]
 
@@ -49,7 +50,7 @@ def detect(convert, tmp_path):
     "name", [name if name in ONE_OF_EACH else pytest.param(name, marks=pytest.mark.slow) for name in RECIPES]
 )
 def test_jetpack_4_gets_what_the_framework_detects(detect, name):
-    assert_detects(detect(name, target="jetpack-4.6.1"), stored(name)[1])
+    assert_detects(detect(name, target="jetpack-4.6.1", verify=name.startswith("wrapped")), stored(name)[1])
 
 
 @pytest.mark.slow
@@ -88,7 +89,7 @@ def appended(output, op, value):
     ("name", "edit", "message"),
     [
         ("rt_detr_v2_authors", appended("labels", "Add", np.int64(1)), "would drop: Add"),
-        ("rt_detr_v2_authors", appended("boxes", "Mul", np.float32(3)), "scaled only to the size"),
+        ("rt_detr_v2_authors", appended("boxes", "Mul", np.float32(3)), "would drop: Mul"),
         ("detr_hf_dynamo", appended("pred_boxes", "Sub", np.float32(0.5)), "sigmoid of the box head alone"),
     ],
     ids=["renumbered classes", "scaled twice", "moved boxes"],

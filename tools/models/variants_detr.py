@@ -23,6 +23,7 @@ import onnx_ir
 import onnxslim
 import torch
 from detr_networks import Network, from_authors, from_roboflow, from_transformers, from_ultralytics
+from detr_wrappers import all_scores, best_class, corners_last, two_stages, wrapped
 
 SIZE = [96, 128]
 BATCH, ALL = [0], [0, -2, -1]
@@ -62,6 +63,10 @@ VARIANTS = {
     "rt_detr_all_queries_authors": Variant(authors("rt_detr", focal=False), 16),
     "rt_detr_discrete_authors": Variant(authors("rt_detr_v2", cross_attn_method="discrete"), 16),
     "conditional_detr_hf": Variant(hf("conditional_detr"), 17),
+    **{
+        f"wrapped_{wrapper.__name__}": Variant(partial(wrapped, wrapper), 16)
+        for wrapper in (corners_last, two_stages, best_class, all_scores)
+    },
     # Not stored with the tests, for their size: wider trials.
     "rt_detr_v2_hf_free": Variant(hf("rt_detr_v2", num_labels=1), 19, free=ALL, slim=True),
     "d_fine_hf_dynamo": Variant(hf("d_fine"), 18, dynamo=True, free=BATCH),
