@@ -88,7 +88,7 @@ class ModelInfo:
     recipe_sha256: str
     engine_version: str
     target: str
-    precision: str  # fp32, tf32 or fp16
+    precision: str  # fp32, tf32, fp16 or int8
     parameters: dict[str, Any]
     inputs: list[Feed]
     batch: list[int]  # smallest, usual and largest
@@ -99,6 +99,7 @@ class ModelInfo:
     build: dict[str, Any] = field(default_factory=dict)  # the recipe's defaults for the build options
     source: dict[str, Any] = field(default_factory=dict)  # how verification maps the source onto this model
     labels: dict[str, str] = field(default_factory=dict)  # class names, by class number
+    int8: dict[str, Any] = field(default_factory=dict)  # how it is quantised; for a calibration cache, the scales too
     format: int = 1
 
     def to_json(self) -> dict[str, Any]:

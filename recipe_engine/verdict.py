@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recipe_engine.errors import VerificationError
@@ -39,6 +39,19 @@ class Verification:
     def fail(self, message: str) -> None:
         if message not in self.failures:
             self.failures.append(message)
+
+    def followed_by(self, rounded: Verification) -> Verification:
+        """One report for this run in FP32, and a later one of the same model in a lower precision."""
+        return replace(
+            rounded,
+            precisions=self.precisions + rounded.precisions,
+            scenes=self.scenes,
+            detections=self.detections,
+            synthetic_detections=self.synthetic_detections,
+            largest_error=self.largest_error,
+            not_compared=list(dict.fromkeys(self.not_compared + rounded.not_compared)),
+            notes=list(dict.fromkeys(self.notes + rounded.notes)),
+        )
 
     def __str__(self) -> str:
         precisions = " and ".join(

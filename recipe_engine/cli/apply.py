@@ -7,7 +7,7 @@ import typer
 
 from recipe_engine.cli import build_options as flags
 from recipe_engine.cli import conversion_options as conversion
-from recipe_engine.cli.console import JsonFlag, TargetOption, print_json, say
+from recipe_engine.cli.console import JsonFlag, ProgressWithBar, TargetOption, print_json, say
 from recipe_engine.errors import InputError
 
 
@@ -32,6 +32,9 @@ def command(
     precision: conversion.PrecisionOption = "fp32",
     settings: conversion.SetOption = None,
     images: conversion.ImagesOption = None,
+    data: conversion.DataOption = None,
+    max_loss: conversion.MaxLossOption = None,
+    quantization: conversion.QuantizationOption = None,
     no_verify: Annotated[bool, typer.Option("--no-verify", help="Do not compare the result with its source.")] = False,
     dump_steps: Annotated[
         Path | None, typer.Option("--dump-steps", metavar="DIR", help="Save the model after each step that changes it.")
@@ -59,7 +62,10 @@ def command(
         verify=not no_verify,
         build=not no_build,
         dump_steps=dump_steps,
-        progress=say,
+        progress=ProgressWithBar(),
+        data=data,
+        max_loss=max_loss,
+        quantization=quantization,
         **options,
     )
     for message in dict.fromkeys(finding.message for finding in result.check.warnings):
@@ -73,6 +79,8 @@ def command(
     print(f"wrote {result.model} ({', '.join(filter(None, facts))})")
     if result.fp16:
         print("FP16:", "\n".join(result.fp16.lines()))
+    if result.int8:
+        print("INT8:", "\n".join(result.int8.lines()))
     print(f"verified: {result.verification}" if result.verification else "not verified")
     if result.build:
         print(f"built {result.engine} with {result.build.tensorrt}")

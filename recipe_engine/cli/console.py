@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import sys
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+_Item = TypeVar("_Item")
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
 TargetOption = Annotated[
     str | None,
@@ -22,6 +24,28 @@ TargetOption = Annotated[
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def with_bar(title: str, items: Sequence[_Item]) -> Iterator[_Item]:
+    """The items, while a bar on standard error fills. A log gets only the finished bar."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    name = TextColumn("{task.description}", markup=False)
+    columns = (name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
+    # With no thread of its own, the bar leaves nothing running when an error ends the work.
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=len(items))
+        for item in items:
+            yield item
+            bar.update(task, advance=1, refresh=True)
+
+
+class ProgressWithBar:
+    """A `progress` callback that can also show a long loop as a bar."""
+
+    __call__ = staticmethod(say)
+    bar = staticmethod(with_bar)
 
 
 def print_json(document: dict[str, Any]) -> None:

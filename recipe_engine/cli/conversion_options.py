@@ -30,7 +30,33 @@ SetOption = Annotated[
     typer.Option("--set", metavar="NAME=VALUE", help="A recipe parameter; `recipe show` lists them. May repeat."),
 ]
 ImagesOption = Annotated[
-    list[Path] | None, typer.Option("--images", metavar="DIR", help="Verify on these pictures, not on built-in ones.")
+    list[Path] | None,
+    typer.Option(
+        "--images", metavar="DIR", help="Verify on these pictures, not on built-in ones. INT8 is calibrated on them."
+    ),
+]
+DataOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--data", metavar="FILE", help="For INT8: labelled pictures, as for `eval`, to set the goal in mAP or top-1."
+    ),
+]
+MaxLossOption = Annotated[
+    float | None,
+    typer.Option(
+        "--max-loss",
+        metavar="POINTS",
+        help="For INT8: the percentage points that may be lost, of accuracy with --data (default: 1), "
+        "else of agreement with FP32.",
+    ),
+]
+QuantizationOption = Annotated[
+    str | None,
+    typer.Option(
+        "--quantization",
+        metavar="explicit|implicit",
+        help="For INT8: Q/DQ nodes, or a calibration cache. Default: a cache before 8.0 and for DLA.",
+    ),
 ]
 
 

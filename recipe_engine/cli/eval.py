@@ -1,17 +1,14 @@
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from recipe_engine.cli.build_options import PluginsOption
-from recipe_engine.cli.console import JsonFlag, print_json, say
+from recipe_engine.cli.console import JsonFlag, print_json, say, with_bar
 from recipe_engine.cli.run import LabelsOption
-
-_Item = TypeVar("_Item")
 
 
 def command(
@@ -46,18 +43,3 @@ def command(
         print(result)
     for note in result.notes:
         say(f"note: {note}")
-
-
-def with_bar(title: str, items: Sequence[_Item]) -> Iterator[_Item]:
-    """The items, while a bar on standard error fills. A log gets only the finished bar."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-    name = TextColumn("{task.description}", markup=False)
-    columns = (name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
-    # With no thread of its own, the bar leaves nothing running when an error ends the work.
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=len(items))
-        for item in items:
-            yield item
-            bar.update(task, advance=1, refresh=True)

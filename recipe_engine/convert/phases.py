@@ -15,17 +15,21 @@ import onnx
 
 from recipe_engine.convert import fp16
 from recipe_engine.convert.closing import split_off_lowering
+from recipe_engine.convert.int8 import GOAL_PICTURES, Int8Request, Quantizer, check_pictures, spread, target_notes
 from recipe_engine.convert.interpreter import Interpreter, Observer
 from recipe_engine.convert.result import make_metadata, note_changed_outputs
 from recipe_engine.convert.verbs import reporting_shapes, use
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.graph.edit import tidy
 from recipe_engine.graph.exporting import export_model
+from recipe_engine.graph.quantization import has_qdq
 from recipe_engine.language.recipe import Recipe
 from recipe_engine.metadata import ModelInfo, write_info
 from recipe_engine.precision.choice import Choice, Fp16Report
 from recipe_engine.precision.fp16 import to_fp16
 from recipe_engine.precision.fp16_sources import Imported, import_as_fp32, restore_outputs
+from recipe_engine.precision.int8.qdq import PER_CHANNEL_OPSET, PER_TENSOR_OPSET
+from recipe_engine.precision.int8.report import Int8Report
 from recipe_engine.steps.batching.widen import CannotWiden
 from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.check import check_model
@@ -42,6 +46,7 @@ class Outcome:
     check: CheckReport
     verification: Verification | None
     fp16: Fp16Report | None
+    int8: Int8Report | None = None
 
 
 def rewrite_and_prove(
@@ -52,10 +57,13 @@ def rewrite_and_prove(
     pictures: Iterable[Path] | None = (),
     observe: Observer | None = None,
     progress: Callable[[str], None] = lambda message: None,
+    int8: Int8Request | None = None,
 ) -> Outcome:
     """Raises unless the target accepts the result and it equals its source. No `pictures` at all skips the latter."""
     given = list(pictures or ())
     conversion = _converted(source, recipe, request, observe)
+    if int8 and _needs_calibration(conversion, int8):
+        return _calibrated(source, conversion, recipe, int8, pictures is not None, progress)
     choice = _measured(conversion, recipe, given)
     model, info = _finished(conversion, recipe, choice)
     check = _check(model, request)
@@ -70,12 +78,63 @@ def rewrite_and_prove(
         if fp16.mend(choice, *_exported(conversion, recipe, choice), given, progress):
             model, info = _finished(conversion, recipe, choice)
             check, verification = _check(model, request), verify(source, model, info, given, progress)
+    _refuse_failure(verification, recipe)
+    report = choice.report() if request.precision == "fp16" else None
+    return Outcome(model, info, conversion.notes, check, verification, report)
+
+
+def _needs_calibration(conversion: Conversion, int8: Int8Request) -> bool:
+    for note in target_notes(conversion.target):
+        conversion.note(note)
+    if not any(node.op == "QuantizeLinear" for node in conversion.model.graph.all_nodes()):
+        return True
+    if int8.is_implicit or int8.score or int8.max_loss is not None:
+        raise InputError(
+            "this model is quantised already, so it cannot be calibrated for a goal or a cache",
+            help="convert the float model that it was made from",
+        )
+    conversion.note("the source's own Q/DQ nodes and scales are kept, so nothing was calibrated")
+    return False
+
+
+def _calibrated(
+    source: onnx.ModelProto,
+    conversion: Conversion,
+    recipe: Recipe,
+    int8: Int8Request,
+    verifies: bool,
+    progress: Callable[[str], None],
+) -> Outcome:
+    """The FP32 model is proved first, and exactly. INT8's wide tolerance then has only the rounding to answer for."""
+    check_pictures(conversion, len(int8.pictures))
+    least = PER_TENSOR_OPSET if int8.is_implicit else PER_CHANNEL_OPSET
+    use(conversion, "convert_opset", {"opset": max(conversion.model.opset, least)})
+    pictures = spread(int8.pictures, GOAL_PICTURES)
+    plain, plain_info = _exported(conversion, recipe, _measured(conversion, recipe, pictures), precision="fp32")
+    _check(plain, conversion.request)
+    exact = None
+    if verifies:
+        progress("verifying the FP32 model against the source")
+        exact = verify(source, plain, plain_info, pictures, progress)
+        _refuse_failure(exact, recipe)
+    verification = None
+    for model, info, report in Quantizer(conversion, plain, plain_info, int8, progress).results():
+        check = _check(model, conversion.request)
+        if exact:
+            progress("verifying the INT8 model against the source")
+            rounded = verify(source, model, info, pictures, precision="int8", synthetic_cases=False)
+            verification = exact.followed_by(rounded)
+        if not verification or verification.ok:
+            return Outcome(model, info, conversion.notes, check, verification, None, report)
+    assert verification
+    raise verification.error("nothing was written; this model does not bear INT8, so convert it with --precision fp16")
+
+
+def _refuse_failure(verification: Verification | None, recipe: Recipe) -> None:
     if verification and not verification.ok:
         raise verification.error(
             f"nothing was written; `recipe match {recipe.as_argument} MODEL` shows what the recipe read"
         )
-    report = choice.report() if request.precision == "fp16" else None
-    return Outcome(model, info, conversion.notes, check, verification, report)
 
 
 def convert(
@@ -111,21 +170,24 @@ def _measured(conversion: Conversion, recipe: Recipe, pictures: Sequence[Path]) 
     The user's pictures are measured in any precision, since a later FP16 build does not have them.
     """
     choice = Choice(conversion.model, conversion.target.strongly_typed)
-    if conversion.request.precision == "fp16" or pictures:
+    if conversion.request.precision in ("fp16", "int8") or pictures:
         for note in fp16.measure(choice, make_metadata(conversion, recipe), pictures):
             conversion.note(note)
     return choice
 
 
 def _finished(conversion: Conversion, recipe: Recipe, choice: Choice) -> tuple[onnx.ModelProto, ModelInfo]:
-    if conversion.request.precision == "fp16" and conversion.target.strongly_typed:
+    if conversion.request.precision in ("fp16", "int8") and conversion.target.strongly_typed:
         to_fp16(conversion.model)
     return _exported(conversion, recipe, choice)
 
 
-def _exported(conversion: Conversion, recipe: Recipe, choice: Choice) -> tuple[onnx.ModelProto, ModelInfo]:
+def _exported(
+    conversion: Conversion, recipe: Recipe, choice: Choice, precision: str | None = None
+) -> tuple[onnx.ModelProto, ModelInfo]:
     model, info = export_model(conversion.model), make_metadata(conversion, recipe)
-    info.measured_inputs = choice.measured_inputs
+    info.measured_inputs, info.precision = choice.measured_inputs, precision or info.precision
+    info.int8 = {"quantization": "explicit"} if has_qdq(model) else {}
     write_info(model, info)
     return model, info
 
@@ -165,7 +227,7 @@ def _load(source: onnx.ModelProto, recipe: Recipe, request: Request) -> tuple[Co
     computed = frozenset(name for node in source.graph.node for name in node.output)
     imported = import_as_fp32(source)
     conversion = Conversion(imported.model, request, source_tensors=computed)
-    if imported.was_fp16 and request.precision != "fp16":
+    if imported.was_fp16 and request.precision not in ("fp16", "int8"):
         conversion.note("the source computes in FP16, and the result in FP32; `--precision fp16` keeps FP16")
     return conversion, imported
 

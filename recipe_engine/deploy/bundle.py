@@ -21,7 +21,7 @@ from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model_and_files, save_model
 from recipe_engine.images.loading import find_pictures
-from recipe_engine.jobs.build import as_built, default_engine_path, plan_build
+from recipe_engine.jobs.build import as_built, default_engine_path, plan_build, save_cache
 from recipe_engine.jobs.labels import read_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
 from recipe_engine.runtime.features import has
@@ -176,6 +176,7 @@ def _write_model(
 ) -> scripts.Build:
     plan = make_plan(model, target, options)
     save_model(model, root / inside / "model.onnx")
+    save_cache(plan, root / inside / "model.onnx")
     stamp, _ = make_stamp(plan.info, module_of(target), "")
     _write(root / inside / "build.json", _json(builder_settings(model, plan, stamp)))
     words = trtexec_words(
@@ -226,7 +227,7 @@ def _description(
         "picture": asdict(feed) if feed else None,
         "size": picture_size(feed)[::-1] if feed else None,
         "named_tensors": has(plan.target, "named_tensors"),
-        "tolerance": info.precision,
+        "tolerance": "int8" if info.int8.get("quantization") == "explicit" else info.precision,
         "batch": info.batch[0] if info.batch else 1,
         "evidence": list(sample.evidence),
         "rankings": sample.rankings,

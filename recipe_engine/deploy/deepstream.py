@@ -14,10 +14,12 @@ from onnx import TensorProto, helper
 
 from recipe_engine.graph.chain import Chain
 from recipe_engine.metadata import Feed, ModelInfo, write_info
+from recipe_engine.runtime.calibration_cache import cache_path
 from recipe_engine.runtime.plan import Plan
 from recipe_engine.standalone.preprocessing import picture_size
 from recipe_engine.tasks.base import Nvinfer, Task
 
+_NETWORK_MODES = {"int8": 1, "fp16": 2}
 _COLOUR_FORMATS = {"rgb": 0, "bgr": 1, "grey": 2}
 
 
@@ -36,6 +38,10 @@ def deepstream_model(
     for index, node in enumerate(chain.nodes):
         graph.node.insert(index, node)
     ahead = len(chain.nodes)
+    if ahead and feed.name in info.int8.get("scales", ()):  # the values that were calibrated have a new name
+        scales = dict(info.int8["scales"])
+        scales[chain.nodes[-1].output[0]] = scales.pop(feed.name)
+        info = replace(info, int8=info.int8 | {"scales": scales})
     info = task.adapt_to_deepstream(chain, info, feed)
     graph.node.extend(chain.nodes[ahead:])
     info.fp32_nodes = [*info.fp32_nodes, *(node.name for node in chain.nodes[ahead:])]
@@ -85,7 +91,7 @@ def nvinfer_config(info: ModelInfo, plan: Plan, settings: Nvinfer) -> str:
         "gie-unique-id": 1,
         "model-engine-file": "model.engine",
         "batch-size": bounds[2][0] if bounds else feed.shape[0],
-        "network-mode": 2 if plan.options.precision == "fp16" else 0,
+        "network-mode": _NETWORK_MODES.get("int8" if plan.int8_flag else str(plan.options.precision), 0),
         "infer-dims": f"{channels};{height};{width}",
         "model-color-format": _COLOUR_FORMATS[feed.colours],
         "net-scale-factor": f"{feed.scale / feed.std[0]:.9g}",
@@ -95,6 +101,8 @@ def nvinfer_config(info: ModelInfo, plan: Plan, settings: Nvinfer) -> str:
     }
     if feed.fit == "letterbox":
         properties["symmetric-padding"] = int(feed.align == "centre")
+    if plan.scales:
+        properties["int8-calib-file"] = cache_path("model.onnx").name
     if plan.options.dla_core is not None:
         properties |= {"enable-dla": 1, "use-dla-core": plan.options.dla_core}
     sections = {"property": properties | settings.properties, "class-attrs-all": settings.class_attributes}

@@ -15,12 +15,14 @@ from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, refuse_overwriting
 from recipe_engine.graph.files.models import load_model_and_files, save_model
 from recipe_engine.images.loading import find_pictures
-from recipe_engine.jobs.build import BuildResult, default_engine_path, trtexec_advice
+from recipe_engine.jobs.build import BuildResult, default_engine_path, save_cache, trtexec_advice
 from recipe_engine.jobs.build import build as build_engine
+from recipe_engine.jobs.int8 import int8_request
 from recipe_engine.language.catalog import find_recipe
 from recipe_engine.language.loader import load_recipe
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.precision.choice import Fp16Report
+from recipe_engine.precision.int8.report import Int8Report
 from recipe_engine.runtime.machine import install_advice, why_not_buildable
 from recipe_engine.runtime.options import BuildOptions, validate
 from recipe_engine.runtime.plan import make_plan
@@ -39,6 +41,7 @@ class ApplyResult:
     build: BuildResult | None
     trtexec: str | None  # the command that builds the engine on the target, where none was built here
     fp16: Fp16Report | None = None  # which nodes stay FP32, and why
+    int8: Int8Report | None = None  # how INT8 was chosen, and what it costs
 
     @property
     def engine(self) -> Path | None:
@@ -56,6 +59,7 @@ class ApplyResult:
             "build": self.build.to_json() if self.build else None,
             "trtexec": self.trtexec,
             "fp16": self.fp16.to_json() if self.fp16 else None,
+            "int8": self.int8.to_json() if self.int8 else None,
         }
 
 
@@ -78,18 +82,22 @@ def apply(
     build: bool = True,
     dump_steps: PathLike | None = None,
     progress: Callable[[str], None] | None = None,
+    data: PathLike | None = None,
+    max_loss: float | None = None,
+    quantization: str | None = None,
     **build_options: Any,
 ) -> ApplyResult:
     """Rewrite `model` with `recipe`, or with the one that fits if that is None; then check, verify and build."""
     report = progress or (lambda message: None)
     if engine is not None and not build:
         raise InputError("--engine and --no-build contradict each other", help="leave one out")
-    if images is not None and not verify:
-        raise InputError("--images and --no-verify contradict each other", help="leave one out")
     release = resolve_target(target)
     options = BuildOptions.of(precision=precision, **build_options)
+    if images is not None and not verify and options.precision != "int8":
+        raise InputError("--images and --no-verify contradict each other", help="leave one out")
     validate(options, release)
     pictures = find_pictures(images)
+    int8 = int8_request(release, options, pictures, data, max_loss, quantization)
 
     named = None if recipe is None else load_recipe(find_recipe(recipe))
     source, source_files = load_model_and_files(model)
@@ -113,7 +121,7 @@ def apply(
     report(f"applying {chosen.name} {chosen.version}{picked} for {release.title}")
     observe = step_dumper(Path(dump_steps)) if dump_steps is not None else None
     outcome = rewrite_and_prove(
-        source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report
+        source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report, int8=int8
     )
     del source
     guesses = filter(None, (feed.guess_note for feed in outcome.info.inputs))
@@ -130,7 +138,15 @@ def apply(
         except BuildError as error:
             error.details.append(f"the converted model is kept as {model_path}; `recipe build` tries again")
             raise
-        notes += built.notes
+        notes += [*built.notes, *save_cache(plan, model_path)]
     return ApplyResult(
-        model_path, outcome.info, tuple(notes), outcome.check, outcome.verification, built, line, outcome.fp16
+        model_path,
+        outcome.info,
+        tuple(notes),
+        outcome.check,
+        outcome.verification,
+        built,
+        line,
+        outcome.fp16,
+        outcome.int8,
     )

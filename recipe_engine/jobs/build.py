@@ -20,6 +20,7 @@ from recipe_engine.graph.files.models import load_model_and_files
 from recipe_engine.metadata import read_info
 from recipe_engine.precision.fp16 import model_to_fp16
 from recipe_engine.runtime.builder import MISREAD
+from recipe_engine.runtime.calibration_cache import cache_for, cache_path
 from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.machine import (
     Installation,
@@ -70,10 +71,10 @@ def build(
     release = resolve_target(target or (info.target if info else None))
     report = progress or (lambda message: None)
     plan = plan_build(proto, release, explicit, report)
-    cache_path = plan.options.timing_cache
+    timing_path = plan.options.timing_cache
     refuse_overwriting(output, *sources, *(plan.options.plugins or ()))
-    if cache_path:
-        refuse_overwriting(cache_path, *sources, output, *(plan.options.plugins or ()))
+    if timing_path:
+        refuse_overwriting(timing_path, *sources, output, *(plan.options.plugins or ()))
     if reason := why_not_buildable(release):
         line, line_notes = trtexec_advice(proto, plan, Path(model), output)
         raise BuildError(
@@ -82,8 +83,8 @@ def build(
             help=f"{install_advice(release)}; or choose another `--target`",
         )
     check_output(output)
-    if cache_path:
-        check_output(cache_path)
+    if timing_path:
+        check_output(timing_path)
     here = installed(module_of(release))
     assert here
     notes = [*plan.notes, *filter(None, [patch_note(release, here)])]
@@ -95,9 +96,9 @@ def build(
     built = _build(proto, Path(model), plan, name, report)
     seconds = time.monotonic() - started
     notes += [f"TensorRT warns: {line.removeprefix('[W] ')}" for line in built["warnings"]]
-    if cache_path and built["cache"]:
+    if timing_path and built["cache"]:
         try:
-            write_bytes(cache_path, built["cache"])
+            write_bytes(timing_path, built["cache"])
         except InputError as error:  # no reason to lose the engine
             notes.append(error.message)
     with staged(output) as scratch:
@@ -119,7 +120,7 @@ def plan_build(model: onnx.ModelProto, target: Target, options: BuildOptions, pr
     """A model that was converted for another precision first gets the FP32 nodes that `apply` would have chosen."""
     plan = make_plan(model, target, options)
     info = plan.info
-    if plan.options.precision != "fp16" or info is None or info.precision == "fp16" or not info.source:
+    if plan.options.precision != "fp16" or info is None or info.precision in ("fp16", "int8") or not info.source:
         return plan
     notes = complete_choice(model, info, target.strongly_typed, progress)
     plan = make_plan(model, target, options)
@@ -129,7 +130,7 @@ def plan_build(model: onnx.ModelProto, target: Target, options: BuildOptions, pr
 def trtexec_advice(model: onnx.ModelProto, plan: Plan, path: Path, engine: Path) -> tuple[str, list[str]]:
     """The line to run beside the model on the target, and notes on it. Saves the file that a short line reads."""
     command = short_command(model, plan, path.name, engine.name)
-    notes = [*plan.notes, *trtexec_notes(model, plan)]
+    notes = [*plan.notes, *trtexec_notes(model, plan), *save_cache(plan, path)]
     if command.layers is None:
         return command.line, notes
     try:
@@ -139,14 +140,26 @@ def trtexec_advice(model: onnx.ModelProto, plan: Plan, path: Path, engine: Path)
     return command.line, [f"the trtexec line reads {layers_path(path)}; copy it to the target with the model", *notes]
 
 
+def save_cache(plan: Plan, model_path: Path) -> list[str]:
+    """Write the calibration cache beside the model, where the plan has one. Returns notes."""
+    if not plan.scales:
+        return []
+    write_bytes(cache_path(model_path), cache_for(plan.target, plan.scales))
+    release = ".".join(map(str, plan.target.version))
+    return [
+        f"trtexec needs the calibration cache {cache_path(model_path)} beside the model; it is for TensorRT "
+        f"{release} exactly, and with any other release trtexec would calibrate on noise"
+    ]
+
+
 def as_built(model: onnx.ModelProto, plan: Plan) -> onnx.ModelProto:
     """The model that the builder is given: in FP16 where the release takes FP16 only in the graph."""
     return model_to_fp16(model, plan.fp32_nodes) if plan.needs_fp16_graph else model
 
 
 def _build(model: onnx.ModelProto, path: Path, plan: Plan, name: str, report: Callable[[str], None]) -> dict[str, Any]:
-    cache_path = plan.options.timing_cache
-    cache = read_bytes(cache_path, "timing cache") if cache_path and os.path.exists(cache_path) else b""
+    timing_path = plan.options.timing_cache
+    cache = read_bytes(timing_path, "timing cache") if timing_path and os.path.exists(timing_path) else b""
     rewritten = as_built(model, plan).SerializeToString() if plan.needs_fp16_graph else None
     try:
         with Child() as child:

@@ -18,6 +18,7 @@ from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.ir import Model, Node, Tensor
 from recipe_engine.graph.operands import schema_of
 from recipe_engine.precision.hazards import constant_hazards
+from recipe_engine.precision.multiply_adds import multiply_adds
 
 _FLOAT, _HALF = np.dtype(np.float32), np.dtype(np.float16)
 _ALWAYS_FP32 = {"Cast", "Range", "Shape", "QuantizeLinear", "DequantizeLinear", "NonMaxSuppression", "Identity"}
@@ -47,10 +48,11 @@ def can_be_fp16(model: Model, node: Node) -> bool:
 def to_fp16(model: Model) -> None:
     ops = Builder(model, "fp16")
     halves: dict[Tensor, Tensor] = {}
+    fused = _inside_int8_kernels(model)
     for node in list(model.graph.nodes):
         if node.op == "Cast" and not node.domain:
             _skip_round_trip(node, halves)
-        indices = [] if node.keeps_fp32 else _float_inputs(model, node)
+        indices = [] if node.keeps_fp32 or node in fused else _float_inputs(model, node)
         if not indices:
             continue
         for index in indices:
@@ -65,6 +67,21 @@ def to_fp16(model: Model) -> None:
             half.name, half.dtype = model.tensor_names.claim(f"{tensor.name}/fp16"), _HALF
             ops.node("Cast", [half], [tensor], {"to": onnx.TensorProto.FLOAT})
     tidy(model)
+
+
+def _inside_int8_kernels(model: Model) -> set[Node]:
+    """The readers of a DQ, and the way from them to the next Q. A Cast there would keep TensorRT from fusing them."""
+    nodes = model.graph.nodes
+    readers = {user for node in nodes if node.op == "DequantizeLinear" for user in node.outputs[0].consumers}
+    after, before = set(readers), {node for node in nodes if node.op == "QuantizeLinear"}
+    light = [node for node in nodes if not multiply_adds(node)]
+    for node in light:
+        if any(tensor.producer in after for tensor in node.inputs):
+            after.add(node)
+    for node in reversed(light):
+        if any(user in before for tensor in node.outputs for user in tensor.consumers):
+            before.add(node)
+    return readers | (after & before)
 
 
 def _skip_round_trip(cast: Node, halves: dict[Tensor, Tensor]) -> None:

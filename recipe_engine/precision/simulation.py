@@ -17,6 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 from recipe_engine.graph.element_types import TYPE_ATTRIBUTES, all_graphs, computes_in_fp16, element_types, makes_fp16
 from recipe_engine.graph.ir import Array, Names
 from recipe_engine.metadata import ModelInfo
+from recipe_engine.precision.int8.qdq import simulated_cache
 from recipe_engine.precision.operators import ONLY_MOVE_VALUES, data_inputs
 from recipe_engine.targets.releases import resolve_target
 
@@ -32,7 +33,9 @@ _SPELT_OUT_SUMS = {
 
 def as_computed(model: onnx.ModelProto, info: ModelInfo | None = None) -> onnx.ModelProto:
     """The model for onnxruntime to run in place of its engine. Where nothing is FP16, that is `model` itself."""
-    if info is not None and info.precision == "fp16" and not resolve_target(info.target).strongly_typed:
+    if info is not None and info.precision == "int8" and "scales" in info.int8:
+        model = simulated_cache(model, info.int8)
+    if info is not None and info.precision in ("fp16", "int8") and not resolve_target(info.target).strongly_typed:
         return with_fp16_flag(model, info.fp32_nodes)
     if not makes_fp16(model):
         return model

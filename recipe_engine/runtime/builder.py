@@ -22,6 +22,7 @@ _BOUNDARIES = {
     "CONDITIONAL_OUTPUT",
 }
 MISREAD = "TensorRT reads the model differently from onnxruntime, so its engine would be wrong"
+NO_INT8 = "this GPU has no INT8 arithmetic, as on a Jetson Nano, TX1 or TX2; convert the source with --precision fp16"
 
 
 class TensorRTFailure(Exception):
@@ -46,6 +47,8 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
     api = settings["api"]
     trt, logger = start_tensorrt(settings["module"], settings["plugins"])
     builder = trt.Builder(logger)
+    if "INT8" in settings["set_flags"] and not getattr(builder, "platform_has_fast_int8", True):
+        raise TensorRTFailure(NO_INT8)
     network, _parser, errors = parse_network(trt, builder, logger, model, path, settings)  # it owns the weights
     if errors:
         raise TensorRTFailure("\n".join(["TensorRT could not parse the model", *map(str, errors)]))
@@ -63,6 +66,10 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
         for name, (low, usual, high) in settings["shapes"].items():
             profile.set_shape(name, tuple(low), tuple(usual), tuple(high))
         config.add_optimization_profile(profile)
+        if settings["calibration"] and settings["shapes"] and hasattr(config, "set_calibration_profile"):
+            config.set_calibration_profile(profile)
+    if settings["calibration"]:
+        config.int8_calibrator = calibrator = _calibrator(trt, settings["calibration"])  # noqa: F841 - as the monitor
     timings = _attach_cache(config, cache, report) if settings["timing_cache"] else None
     if hasattr(trt, "IProgressMonitor"):
         config.progress_monitor = monitor = _monitor(trt, report)  # noqa: F841 - must outlive the build
@@ -137,6 +144,33 @@ def _configure(trt: Any, builder: Any, settings: "dict[str, Any]") -> Any:
         config.default_device_type = trt.DeviceType.DLA
         config.DLA_core = settings["dla_core"]
     return config
+
+
+def calibration_cache(version: "tuple[int, ...]", entries: "list[str]") -> bytes:
+    """TensorRT ignores a cache that names another release. DLA takes only this algorithm's."""
+    major, minor, patch = version[:3]
+    number = major * (10000 if major >= 10 else 1000) + minor * 100 + patch
+    return "".join(line + "\n" for line in [f"TRT-{number}-EntropyCalibration2", *entries]).encode("utf-8")
+
+
+def _calibrator(trt: Any, entries: "list[str]") -> Any:
+    """It has no pictures to give, only the cache."""
+    cache = calibration_cache(tuple(int(part) for part in trt.__version__.split(".")[:3]), entries)
+
+    class Calibrator(trt.IInt8EntropyCalibrator2):  # type: ignore[misc]
+        def get_batch_size(self) -> int:
+            return 1
+
+        def get_batch(self, *names: Any) -> None:
+            return None
+
+        def read_calibration_cache(self) -> bytes:
+            return cache
+
+        def write_calibration_cache(self, data: Any) -> None:
+            pass
+
+    return Calibrator()
 
 
 def _attach_cache(config: Any, cache: bytes, report: Any) -> Any:

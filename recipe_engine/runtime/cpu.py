@@ -60,6 +60,8 @@ class Session:
         options.log_severity_level = 4
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Fused into onnxruntime's integer kernels, Q/DQ nodes round in other places, and saturate on some CPUs.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
         if self.as_written:
             options.execution_order, options.enable_mem_pattern = onnxruntime.ExecutionOrder.PRIORITY_BASED, False
         while True:

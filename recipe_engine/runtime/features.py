@@ -66,6 +66,8 @@ FEATURES = {
     "layer_wildcards": Span((10, 0), (11,), rtx=False),  # before, only a lone * for all layers
     "memory_pools": Span((8, 4)),
     "named_tensors": Span((8, 5)),
+    "qdq": Span((8, 0)),
+    "calibration_cache": Span(removed=(11,), rtx=False),
     "instance_norm_flag": Span((8, 6), (10,), rtx=False),
 }
 
@@ -74,6 +76,7 @@ TRTEXEC: dict[str, Spelling] = {
     "explicit_batch": [(Span(removed=(8,), rtx=False), "--explicitBatch")],
     "build_only": [(Span((8, 6)), "--skipInference"), (Span(), "--buildOnly")],
     "fp16": [(Span(removed=(11,), rtx=False), "--fp16")],
+    "int8": [(Span(removed=(11,), rtx=False), "--int8")],
     "no_tf32": [(FEATURES["tf32"], "--noTF32")],
 }
 

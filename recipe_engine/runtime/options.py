@@ -78,7 +78,7 @@ class BuildOptions:
         metavar="PRECISION",
         what="precision",
         help="Only tf32 allows TF32. Default: what the model was converted for, else fp32.",
-        choices={"fp32": Choice(), "tf32": Choice(FEATURES["tf32"]), "fp16": Choice()},
+        choices={"fp32": Choice(), "tf32": Choice(FEATURES["tf32"]), "fp16": Choice(), "int8": Choice()},
     )
     workspace: int | None = _row(
         flag="--workspace",
@@ -143,7 +143,7 @@ class BuildOptions:
         flag="--dla-core",
         metavar="N",
         what="DLA",
-        help="Run on this DLA core, with GPU fallback for the layers that it lacks. Needs fp16.",
+        help="Run on this DLA core, with GPU fallback for the layers that it lacks. Needs fp16 or int8.",
         read=partial(values.read_integer, "DLA core", low=0, high=15),
         releases=Span((6, 0), rtx=False, gap=((10, 8), (11, 4))),
         trtexec="--useDLACore={} --allowGPUFallback",

@@ -9,13 +9,15 @@ import onnx
 
 from recipe_engine.errors import InputError, did_you_mean
 from recipe_engine.graph.element_types import has_fp16, is_mostly_fp16, makes_fp16, nodes_by_type
+from recipe_engine.graph.quantization import has_qdq, quantized_nodes
 from recipe_engine.metadata import ModelInfo, read_info
+from recipe_engine.runtime.calibration_cache import cache_entries
 from recipe_engine.runtime.features import has
 from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
 from recipe_engine.runtime.options import OPTIONS, USER_ONLY, BuildOptions, in_effect, lacking, validate
 from recipe_engine.runtime.output_shapes import expected_shapes
 from recipe_engine.runtime.tensors import Tensor
-from recipe_engine.targets.releases import Target
+from recipe_engine.targets.releases import Target, resolve_target
 from recipe_engine.targets.skeleton import all_nodes
 
 # Before 8.4 TensorRT allows next to no workspace unless told to, which leaves TopK and NMS with no tactic.
@@ -33,6 +35,8 @@ class Plan:
     notes: tuple[str, ...]
     fp16_flag: bool
     fp32_nodes: list[str]  # what an FP16 build holds in FP32
+    int8_flag: bool
+    scales: dict[str, float]  # for a calibration cache; empty where there is none
 
 
 def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> Plan:
@@ -50,19 +54,43 @@ def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | No
     merged = BuildOptions(**{**_defaults(info, target, notes), **explicit.given()})
     merged = replace(
         merged,
-        precision="fp16" if half else merged.precision or "fp32",
+        precision="fp16" if half and merged.precision != "int8" else merged.precision or "fp32",
         workspace=merged.workspace or (None if has(target, "memory_pools") else OLD_RELEASE_WORKSPACE),
         shapes=_ranges(model, merged, explicit, notes),
     )
-    if merged.dla_core is not None and merged.precision != "fp16":
+    if merged.dla_core is not None and merged.precision not in ("fp16", "int8"):
         raise InputError(f"DLA cannot compute in {merged.precision}", help="add `--precision fp16`")
-    is_fp16, held = merged.precision == "fp16", info.fp32_nodes if info else []
+    scales = _cache_scales(model, info, target, merged)
+    is_fp16, held = merged.precision in ("fp16", "int8"), info.fp32_nodes if info else []
     flag = is_fp16 and not target.strongly_typed
     if not is_fp16 and not target.strongly_typed and makes_fp16(model):
         # The builder refuses an FP16 layer without the flag, so everything else is held.
         flag, held = True, [node.name for node in model.graph.node]
         notes.append("this graph has FP16 tensors, which need the FP16 flag; its other layers are held in FP32")
-    return Plan(target, merged, info, is_fp16 and target.strongly_typed and not half, tuple(notes), flag, held)
+    is_typed = half or bool(info and info.precision == "int8" and resolve_target(info.target).strongly_typed)
+    needs_fp16_graph = is_fp16 and target.strongly_typed and not is_typed
+    int8_flag = (bool(scales) or has_qdq(model)) and not target.strongly_typed
+    int8_nodes = quantized_nodes(model)
+    held = [name for name in held if name not in int8_nodes]  # a constraint would contradict their types
+    return Plan(target, merged, info, needs_fp16_graph, tuple(notes), flag, held, int8_flag, scales)
+
+
+def _cache_scales(
+    model: onnx.ModelProto, info: ModelInfo | None, target: Target, options: BuildOptions
+) -> dict[str, float]:
+    """Raises where the model's kind of quantisation does not suit the build."""
+    again = f"convert the float source with `recipe apply --precision int8 --images DIR --target {target.name}"
+    if has_qdq(model):
+        if options.dla_core is not None and has(target, "calibration_cache"):
+            raise InputError("DLA takes a calibration cache, and no Q/DQ nodes", help=f"{again} --dla-core 0`")
+        return {}
+    if options.precision != "int8":
+        return {}
+    if not (info and info.int8.get("scales")):
+        raise InputError("this model has not been calibrated, so it cannot be built in INT8", help=f"{again}`")
+    if not has(target, "calibration_cache"):
+        raise InputError(f"{target.label} reads no calibration cache, and this model has no Q/DQ", help=f"{again}`")
+    return dict(info.int8["scales"])
 
 
 def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[str, Any]:
@@ -82,7 +110,7 @@ def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[
 
 def _is_written_in_fp16(model: onnx.ModelProto, info: ModelInfo | None) -> bool:
     """An FP16 input, output or Cast does not make a graph FP16."""
-    if info is not None and info.precision == "fp16":
+    if info is not None and info.precision in ("fp16", "int8"):
         return has_fp16(model) and bool(nodes_by_type(model)[onnx.TensorProto.FLOAT16])
     return is_mostly_fp16(model)
 
@@ -165,7 +193,7 @@ def parser_settings(target: Target) -> dict[str, Any]:
 def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict[str, Any]:
     """What `builder.build_engine` reads: plain JSON, with every difference between releases already decided."""
     target, options = plan.target, plan.options
-    flags = ["FP16"] if plan.fp16_flag else []
+    flags = ["FP16"] * plan.fp16_flag + ["INT8"] * plan.int8_flag
     constraints = _constraints(model, plan.fp32_nodes) if plan.fp16_flag and plan.fp32_nodes else None
     if constraints:
         flags.append("OBEY_PRECISION_CONSTRAINTS" if has(target, "obey_precision") else "STRICT_TYPES")
@@ -178,6 +206,7 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
         "set_flags": flags,
         "clear_flags": ["TF32"] if has(target, "tf32") and options.precision != "tf32" else [],
         "keep_fp32": constraints,
+        "calibration": cache_entries(plan.scales),
         "shapes": dict(options.shapes or {}),
         "output_shapes": expected_shapes(model, is_converted=plan.info is not None),
         "workspace": options.workspace,

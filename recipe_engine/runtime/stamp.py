@@ -31,7 +31,8 @@ def make_stamp(info: ModelInfo | None, module: str, version: str) -> tuple[str, 
     head = f"{KEY}/{module}/{re.sub(r'[^0-9A-Za-z.]', '.', version)}/"
     if info is None:
         return head + "/", None
-    info = replace(info, fp32_nodes=[])  # spent once the engine is built
+    kind = {key: value for key, value in info.int8.items() if key == "quantization"}
+    info = replace(info, fp32_nodes=[], int8=kind)  # the rest is spent once the engine is built
     whole = f"{head}/{_pack(info)}"
     if len(whole) <= NAME_LIMIT:
         return whole, None

@@ -10,6 +10,7 @@ from typing import Any
 import onnx
 
 from recipe_engine.files import PathLike
+from recipe_engine.runtime.calibration_cache import cache_path
 from recipe_engine.runtime.features import has, spell, words_for
 from recipe_engine.runtime.options import Option, in_effect, shape_text
 from recipe_engine.runtime.plan import Plan
@@ -68,6 +69,8 @@ def trtexec_words(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engi
     words += spell(target, "explicit_batch") + spell(target, "build_only")
     if plan.fp16_flag:
         words += spell(target, "fp16")
+    if plan.int8_flag:
+        words += spell(target, "int8") + [f"--calib={cache_path(model_path).as_posix()}"] * bool(plan.scales)
     if options.precision != "tf32":
         words += spell(target, "no_tf32")
     for index, flag in enumerate(("--minShapes", "--optShapes", "--maxShapes") if options.shapes else ()):

@@ -26,7 +26,9 @@ CORNER_ERROR = 1e-3  # of the image's size
 FP32 = Tolerance("fp32", 1e-4, None, None, 1e-3, None, 1e-5, 2e-3, 0.0, 1.0)
 # These RMS errors imply cosines of 0.9999 and 0.999, and unlike a cosine they see a wrong scale.
 FP16 = Tolerance("fp16", 0.05, 0.0141, 0.0447, 0.03, 0.9, 0.03, 0.02, 0.3, 0.97)
-BY_PRECISION = {"fp32": FP32, "tf32": FP16._replace(precision="tf32"), "fp16": FP16}
+# A single value may be clipped by much, so only the RMS error judges a tensor. It implies a cosine of 0.98.
+INT8 = Tolerance("int8", float("inf"), 0.2, 0.4, 0.2, 0.7, 0.2, 0.1, 0.5, 0.9)
+BY_PRECISION = {"fp32": FP32, "tf32": FP16._replace(precision="tf32"), "fp16": FP16, "int8": INT8}
 
 
 class Measure(NamedTuple):

@@ -19,6 +19,7 @@ from recipe_engine.graph.ir import Array
 from recipe_engine.images.datasets.base import DataSet
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.standalone.preprocessing import ImageTransform
+from recipe_engine.tasks.agreement import Agreement
 from recipe_engine.tasks.judging import Arrays, Judge, Setting
 from recipe_engine.tasks.metrics import Metric
 from recipe_engine.tasks.prediction import Prediction
@@ -86,6 +87,9 @@ class Task:
             "detectors, classifiers and embedding models have one; `recipe verify` compares any model with its source"
         )
         raise InputError("its outputs are plain tensors, which have no measure of accuracy", help=advice)
+
+    def agreement(self) -> Agreement:
+        return Agreement()
 
     # Verifying
 

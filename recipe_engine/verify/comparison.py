@@ -11,11 +11,13 @@ import onnxruntime
 
 from recipe_engine.errors import VerificationError
 from recipe_engine.graph.element_types import makes_fp16
+from recipe_engine.graph.quantization import is_quantized
 from recipe_engine.metadata import ModelInfo, read_info
+from recipe_engine.precision.int8.qdq import without_qdq
 from recipe_engine.precision.simulation import as_computed, as_meant
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.runner import Engine
-from recipe_engine.standalone.tolerances import BY_PRECISION, FP16, FP32, Tolerance, measure
+from recipe_engine.standalone.tolerances import BY_PRECISION, FP16, FP32, INT8, Tolerance, measure
 from recipe_engine.tasks.judging import Arrays, Setting, Trial
 from recipe_engine.tasks.registry import task_of
 from recipe_engine.verdict import Verification
@@ -42,6 +44,7 @@ def verify(
     pictures: Sequence[Path] = (),
     progress: Callable[[str], None] = lambda message: None,
     precision: str | None = None,
+    synthetic_cases: bool = True,
 ) -> Verification:
     """`source` is the model that `result` was converted from, or the converted model that it was built from.
 
@@ -51,7 +54,16 @@ def verify(
     runs = comparison.runs_of(result, info)
     if precision:
         runs = [replace(runs[-1], tolerance=BY_PRECISION[precision])]
-    report = comparison.judge(runs, comparison.answers(with_noise=runs[-1].tolerance.is_exact), progress)
+    report = comparison.judge(
+        runs, comparison.answers(with_noise=runs[-1].tolerance.is_exact), progress if synthetic_cases else None
+    )
+    if not report.ok and comparison.source_is_quantized and not precision and runs[-1].tolerance is not INT8:
+        comparison.first_failed = None
+        report = comparison.judge([replace(runs[-1], tolerance=INT8)], comparison.answers(), progress)
+        report.note(
+            "the source is quantised, and the result does not round exactly as it does, so it was held to INT8's "
+            "tolerance; `recipe eval` shows what that costs"
+        )
     if not (report.failures or report.detections or report.synthetic_detections or report.tensors):
         raise VerificationError("nothing could be compared: neither model gave a result", help=WAYS_OUT)
     if comparison.first_failed and isinstance((run := comparison.first_failed[0]).result, onnx.ModelProto):
@@ -65,6 +77,11 @@ def verify(
     return report
 
 
+def _precision_of(run: Run, result: Result) -> str:
+    """A model that is run as it stands computes in FP32, whatever its tolerance, unless it has Q/DQ nodes."""
+    return "fp32" if run.result is result and run.tolerance is not INT8 else run.tolerance.precision
+
+
 class Comparison:
     """`judge` may be called again, with other runs of the same conversion and a kept list of `answers`."""
 
@@ -74,6 +91,7 @@ class Comparison:
         self.source, self.result, self.info, self.pictures = as_meant(source), result, info, pictures
         self.task = task_of(info)
         self.source_is_converted = read_info(source) is not None
+        self.source_is_quantized = is_quantized(source)
         theirs, self.ours = sides_of(info)
         self.theirs = self.ours if self.source_is_converted else theirs
         self.sizes = batch_sizes(info, self.ours)
@@ -99,7 +117,11 @@ class Comparison:
     def runs_of(self, result: Result, info: ModelInfo) -> list[Run]:
         """The tolerance follows what is computed, in either model."""
         tightest = FP16 if self.reference.rounds_to_fp16 else FP32
+        if info.precision == "int8" and not self.source_is_quantized:
+            return self._int8_runs(result, info, tightest)
         if isinstance(result, Engine):
+            if self.source_is_quantized or info.precision == "int8":
+                return [Run(result, INT8)]
             tightest = FP16 if any(tensor.dtype == "float16" for tensor in result.outputs) else tightest
             return [Run(result, tightest if info.precision == "fp32" else BY_PRECISION[info.precision])]
         as_built = as_computed(result, info)
@@ -107,6 +129,14 @@ class Comparison:
             return [Run(as_built, FP16)]
         # Under a builder flag the file itself is FP32, and must be as exact as any other.
         return [Run(result, tightest), *([] if as_built is result else [Run(as_built, FP16)])]
+
+    def _int8_runs(self, result: Result, info: ModelInfo, tightest: Tolerance) -> list[Run]:
+        """Where the conversion added the rounding, the float graph under it must be as exact as any other."""
+        if isinstance(result, Engine):
+            return [Run(result, INT8)]
+        under = without_qdq(result)
+        unrounded = Run(as_computed(under), FP16) if makes_fp16(under) else Run(under, tightest)
+        return [unrounded, Run(as_computed(result, info), INT8)]
 
     def answers(self, *, with_noise: bool = False) -> Iterator[Answer]:
         values = [
@@ -159,8 +189,9 @@ class Comparison:
         if isinstance(self.result, Engine):
             report.precisions = [wanted]
             return
-        report.precisions = ["fp32" if run.result is self.result else run.tolerance.precision for run in runs]
+        report.precisions = [_precision_of(run, self.result) for run in runs]
         report.simulated = report.precisions != ["fp32"]
-        if wanted != "fp32" and wanted not in report.precisions:
+        is_run_as_written = wanted == "int8" and self.source_is_quantized
+        if wanted != "fp32" and wanted not in report.precisions and not is_run_as_written:
             report.not_compared.append(wanted.upper())
             report.note(f"{wanted.upper()} was not run; `recipe verify SOURCE ENGINE` on a GPU shows what it costs")

@@ -52,7 +52,7 @@ def test_values_are_read_as_people_type_them(name, typed, value):
 @pytest.mark.parametrize(
     "options",
     [
-        {"precision": "int8"},
+        {"precision": "int4"},
         {"workspace": -1},
         {"workspace": 1 << 32},
         {"batch": "4:2:1"},

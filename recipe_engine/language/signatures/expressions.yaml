@@ -64,4 +64,4 @@ target:
   uint8_input: Whether an input can be uint8.
   native_instance_norm: Whether InstanceNormalization needs no plugin.
   strongly_typed: Whether FP16 must be written into the graph.
-  precision: 'The precision asked for: "fp32", "tf32" or "fp16".'
+  precision: 'The precision asked for: "fp32", "tf32", "fp16" or "int8".'

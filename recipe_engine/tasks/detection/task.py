@@ -31,8 +31,10 @@ from recipe_engine.standalone.detections import (
 )
 from recipe_engine.standalone.preprocessing import ImageTransform
 from recipe_engine.standalone.tolerances import FP16
+from recipe_engine.tasks.agreement import Agreement
 from recipe_engine.tasks.base import Inference, Nvinfer, Presentation, Task, lines_of
 from recipe_engine.tasks.detection import deepstream
+from recipe_engine.tasks.detection.agreement import DetectionAgreement
 from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates, exhausted_budget
 from recipe_engine.tasks.detection.cut import cut_of
 from recipe_engine.tasks.detection.drawing import draw_detections
@@ -120,6 +122,9 @@ class DetectionTask(Task):
 
         assert self.class_numbers
         return DetectionMetric(data, self.rules, self.class_numbers, labels)
+
+    def agreement(self) -> Agreement:
+        return DetectionAgreement(self.cut) if self.cut else Agreement()
 
     def judge(self, setting: Setting) -> Judge:
         if self.cut is None:

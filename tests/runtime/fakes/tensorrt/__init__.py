@@ -1,6 +1,6 @@
 """TensorRT's Python API on onnxruntime, with only the names that the release in FAKE_TENSORRT has.
 
-FAKE_FAULT makes it fail as the real one can: import, parse, segfault, killed, hang, overflow or reload.
+FAKE_FAULT makes it fail as the real one can: import, parse, segfault, killed, hang, overflow, no_int8 or reload.
 """
 
 import enum
@@ -31,6 +31,7 @@ NetworkDefinitionCreationFlag = _enum(
 BuilderFlag = _enum(
     "BuilderFlag",
     FP16=until(11),
+    INT8=until(11),
     GPU_FALLBACK=True,
     STRICT_TYPES=until(10),
     TF32=since(7, 1),
@@ -56,6 +57,8 @@ if since(8, 6):
     HardwareCompatibilityLevel = _enum("HardwareCompatibilityLevel", NONE=True, AMPERE_PLUS=True)
 if since(10):
     IProgressMonitor = type("IProgressMonitor", (), {})
+if until(11):
+    IInt8EntropyCalibrator2 = type("IInt8EntropyCalibrator2", (), {})
 _registered = []
 
 
@@ -93,6 +96,7 @@ class Config:
         *("told", "default_device_type", "DLA_core"),
         *(["max_workspace_size"] if until(10) else []),
         *(["builder_optimization_level", "hardware_compatibility_level"] if since(8, 6) else []),
+        *(["int8_calibrator"] if until(11) else []),
         *(["progress_monitor"] if since(10) else []),
     )
 
@@ -126,6 +130,7 @@ class Config:
 
 class Builder:
     num_DLA_cores = 2
+    platform_has_fast_int8 = FAULT != "no_int8"
 
     def __init__(self, logger):
         pass
@@ -156,6 +161,8 @@ class Builder:
             config.progress_monitor.phase_start("Building engine", None, 1)
         values = {name: getattr(config, name) for name in Config.__slots__[1:] if hasattr(config, name)}
         values.pop("progress_monitor", None)
+        if calibrator := values.pop("int8_calibrator", None):
+            values["calibration_cache"] = calibrator.read_calibration_cache().decode()
         told = {**config.told, **values, "parser_flags": network.parser_flags, "name": network.name, "version": version}
         return b"ptrt\0" + json.dumps(told).encode() + b"\n" + network.model
 

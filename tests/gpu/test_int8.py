@@ -1,0 +1,80 @@
+"""Both forms of INT8 on a real GPU: the convolutions must run in INT8, and give what the CPU's simulation gives."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+
+import recipe_engine
+from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.runtime.plan import builder_settings, make_plan
+
+from ..int8.support import block, save_pictures
+from .support import NEEDS_A_GPU, OPTIONS, TARGET, timing_cache
+
+pytestmark = NEEDS_A_GPU
+# The product's own builder, with the one further setting that lets the engine inspector show types.
+BUILD_AND_INSPECT = """
+import json, sys
+from recipe_engine.runtime import builder
+configure = builder._configure
+def detailed(trt, *arguments):
+    config = configure(trt, *arguments)
+    config.profiling_verbosity = trt.ProfilingVerbosity.DETAILED
+    return config
+builder._configure = detailed
+builder.main(*sys.argv[1:4])
+trt, logger = builder.start_tensorrt("tensorrt", [])
+runtime = trt.Runtime(logger)
+engine = runtime.deserialize_cuda_engine(open(sys.argv[2], "rb").read())
+open(sys.argv[4], "w").write(engine.create_engine_inspector().get_engine_information(trt.LayerInformationFormat.JSON))
+"""
+
+
+def build_and_inspect(path, folder):
+    model = onnx.load(path)
+    options = BuildOptions.of(**OPTIONS, timing_cache=timing_cache("int8", folder))
+    (folder / "build.json").write_text(json.dumps(builder_settings(model, make_plan(model, TARGET, options))))
+    files = [folder / name for name in ("model.engine", "build.json", "layers.json")]
+    subprocess.run([sys.executable, "-c", BUILD_AND_INSPECT, path, *files], check=True)
+    return files[0], json.loads(files[2].read_text())["Layers"]
+
+
+def relative_error(found, expected):
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("quantization", ["explicit", "implicit"])
+def test_convolutions_run_in_int8_and_give_the_results_of_the_cpu(tmp_path, quantization):
+    if quantization == "implicit" and TARGET.strongly_typed:
+        pytest.skip("this release reads no calibration cache")
+    # From a cache, TensorRT takes INT8 only where it is the fastest, so the layers must be large enough for that.
+    side = 256
+    onnx.save(block(side, width=128), source := tmp_path / "block.onnx")
+    pictures = save_pictures(tmp_path / "pictures", count=4, side=side)
+    result = recipe_engine.apply(
+        "generic", source, target=TARGET.name, precision="int8", images=pictures, quantization=quantization, build=False
+    )
+    assert result.int8.int8_layers == 3
+    engine, layers = build_and_inspect(result.model, tmp_path)
+    reads = {layer["Name"]: layer["Inputs"][0]["Format/Datatype"] for layer in layers if "Conv" in layer["LayerType"]}
+    print(*(f"{each['LayerType']} {each['Name']}: {each['Inputs']} > {each['Outputs']}" for each in layers), sep="\n")
+
+    picture = next(pictures.iterdir())
+    with recipe_engine.load(result.model) as cpu, recipe_engine.load(engine) as gpu, recipe_engine.load(source) as fp32:
+        simulated, found, exact = (each(picture).outputs["y"] for each in (cpu, gpu, fp32))
+    errors = [relative_error(*pair) for pair in ((found, simulated), (found, exact), (simulated, exact))]
+    print("the engine from the simulation, the engine from FP32, the simulation from FP32:", errors)
+
+    is_int8 = ["int8" in text.lower() for text in reads.values()]
+    assert len(is_int8) == 3, reads
+    if quantization == "explicit":
+        assert all(is_int8), reads
+        assert errors[0] < 0.6 * errors[2]  # it rounds where the simulation does
+    else:
+        assert all(is_int8[1:]), reads  # on three channels, FP16 may be faster
+        assert errors[1] < 1.2 * errors[2]  # the simulation is the builder's worst choice
+    assert recipe_engine.compare(result.model, engine, images=pictures).ok
