@@ -24,6 +24,7 @@ REASONS = {
     "underflow": "against underflow",
     "cancellation": "against cancellation",
     "rounding": "against the rounding of large values",
+    "normalisation": "for the statistics of a normalisation",
     "search": "found by search",
 }
 # The search's budget is counted in work and not in seconds, so that every machine gives the same answer.
@@ -86,6 +87,7 @@ class Choice:
         """Hold what the tensors' ranges on these inputs call for."""
         ranges = record_ranges(self.model, inputs, hazards.sensitive_to_underflow(self.model))
         self._hold(hazards.measured_hazards(self.model, ranges))
+        self._hold(hazards.normalisations(self.model))
 
     def fp32_names(self) -> set[str]:
         """The held nodes, and those that the target has only in FP32."""

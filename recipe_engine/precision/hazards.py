@@ -82,6 +82,16 @@ def measured_hazards(model: Model, ranges: Mapping[Tensor, Range]) -> Iterator[H
             yield from _cancelled(node, ranges)
 
 
+def normalisations(model: Model) -> Iterator[Hazard]:
+    """The root of a sum of squares. FP32 costs next to nothing there, and it is where unmeasured inputs do harm."""
+    for node in model.graph.nodes:
+        if _exponent(node) == 2:
+            nodes = _with_its_sums(node)
+            has_root = any(each.op == "Sqrt" or abs(_exponent(each)) == 0.5 for each in nodes)
+            if has_root and any(each.op in ("ReduceMean", "ReduceSum") for each in nodes):
+                yield Hazard(nodes, "normalisation", "")
+
+
 def _out_of_range(tensor: Tensor, seen: Range) -> Iterator[Hazard]:
     nodes = [*tensor.inputs, *tensor.consumers]
     producer = tensor.producer

@@ -17,7 +17,8 @@ from recipe_engine.runtime.runner import Engine
 
 from ..precision.graphs import error_of, network, save_network, unseen_input
 from ..precision.support import noise, parse
-from .support import NEEDS_A_GPU, OPTIONS, TARGET
+from ..support.detectors import save_photos
+from .support import NEEDS_A_GPU, OPTIONS, TARGET, timing_cache
 
 pytestmark = [*NEEDS_A_GPU, pytest.mark.skipif(TARGET.strongly_typed, reason="tests the FP16 builder flag")]
 OVERFLOWING = ["norm", "attention", "sum of exponentials"]
@@ -73,6 +74,16 @@ def test_an_unprotected_graph_is_wrong_on_the_cpu_and_on_the_gpu(name, convert, 
         error = error_of(on_gpu(engine), exact)
         print(f"{name}: GPU {error:.2g} with every layer forced to FP16")
     assert error > LIMIT
+
+
+@pytest.mark.slow
+def test_the_full_size_retinanet_passes_in_fp16(export, convert, tmp_path):
+    name = "retinanet_r50_torch1"
+    cache, photos = timing_cache(f"{name}_fp16", tmp_path), save_photos(tmp_path / "photos")
+    result = convert(name, target=TARGET.name, precision="fp16", build=True, timing_cache=cache, **OPTIONS)
+    report = recipe_engine.compare(export(name), result.engine, images=photos)
+    print(report)
+    assert report.failures == [] and report.detections > 1000
 
 
 HALF_INPUT = "g (float16[1,64] x) => (float[1,64] y) { wide = Cast<to = 1>(x)  y = MatMul(wide, w) }"

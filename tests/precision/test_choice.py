@@ -67,6 +67,20 @@ def test_an_operator_that_squares_inside_is_held_and_a_harmless_one_is_not(name,
     assert (reasons(result), result.fp16.fp16_share) == (expected, 1)
 
 
+@pytest.mark.parametrize("gain", [1, 900])
+@pytest.mark.parametrize("target", ["rtx", "8.6.1"])
+def test_a_spelled_out_layer_norm_keeps_its_statistics_in_fp32_whatever_was_measured(gain, target, apply):
+    text = """g (float[1,3,4,4] x) => (float[1,3,4,4] y) <float two = {2}, float epsilon = {1e-5}> {
+        h = MatMul(x, m)  mean = ReduceMean<axes = [-1]>(h)  d = Sub(h, mean)  square = Pow(d, two)
+        variance = ReduceMean<axes = [-1]>(square)  v = Add(variance, epsilon)
+        spread = Sqrt(v)  y = Div(d, spread) }"""
+    source = parse(text, 16, m=np.diag(np.float32([1, -1, 0.5, -0.5]) * gain))
+    result, feeds = apply(source, target=target), {"x": noise(1, 3, 4, 4, scale=900 / gain)}
+    assert result.info.fp32_nodes == ["square", "variance", "v", "spread"]
+    found = CpuModel(as_computed(onnx.load(result.model), result.info)).run(feeds)["y"]
+    assert error_of(found, CpuModel(source).run(feeds)["y"]) < 0.005
+
+
 def test_the_report_says_which_nodes_why_and_what_share(cli, tmp_path):
     arguments = ["apply", "generic", save_network("attention", tmp_path), "--target", "8.5", "--precision", "fp16"]
     text = cli(*arguments, "--no-build").out
