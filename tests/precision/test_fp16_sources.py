@@ -1,5 +1,7 @@
 """Sources that are FP16 already, in whole or in part."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -106,3 +108,13 @@ def test_a_detector_exported_in_fp16_gets_fp32_detections(keeps_interface, targe
 def test_an_fp16_output_stays_so_in_a_wider_batch(convert, tmp_path):
     result = convert(save(halved(network("harmless")), tmp_path), "generic", batch="1:2:4", verify=True)
     assert onnx.load(result.model).graph.output[0].type.tensor_type.elem_type == HALF
+
+
+def test_the_self_check_lets_an_fp16_output_differ_in_its_last_bit_and_no_more(convert, tmp_path):
+    result = convert(save(halved(network("harmless")), tmp_path), "generic")
+    folder = recipe_engine.bundle(result.model, tmp_path / "bundle").folder
+    script = """import json, numpy as np, selfcheck
+y, model = np.load("sample/expected_0.npy"), json.load(open("model.json"))
+print([selfcheck.check(lambda _: {"y": found}, None, model, ".") for found in (np.nextafter(y, 2 * y), y * 1.1)])"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[-1] == "[True, False]"

@@ -23,6 +23,8 @@ def check(run: Any, detections: Any, model: "dict[str, Any]", folder: str) -> bo
 
     expected, actual = sample("expected", model["outputs"]), run(sample("input", model["inputs"]))
     tolerance = tolerances.BY_PRECISION[model["tolerance"]]
+    if tolerance.is_exact and any(array.dtype == np.float16 for array in expected.values()):
+        tolerance = tolerances.FP16  # the least difference before an FP16 output can flip its last bit
     shapes = [{name: array.shape for name, array in outputs.items()} for outputs in (expected, actual)]
     if shapes[0] != shapes[1]:
         verdicts = [(False, f"expected the outputs {shapes[0]}, got {shapes[1]}")]
