@@ -37,6 +37,9 @@ fixes:
   recipe: "export the model with outputs of fixed size; for a detector's post-processing: APPLY"
   runtime: "export it as a constant; in a detector's post-processing: APPLY"
   smaller: "make the input or the batch smaller; APPLY --input-shape ... does that"
+  symmetric: "APPLY makes it symmetric int8; or quantise the float model again, symmetrically to int8"
+  integer: "APPLY writes it as Q/DQ nodes; or quantise the float model again, in the QDQ format"
+  dynamic: "APPLY turns dynamic quantisation back into floats; TensorRT needs static ranges, so start from the float model"
   retype: export the model with float32, int32 or bool here
   cast: cast to float32 before this node and back after it
   export: export the model without it, or write it in other operators with a recipe (`recipe new`)
@@ -57,6 +60,8 @@ missing:
   recipe: [NonMaxSuppression, NonZero]
   flow: [Loop, If]
   fold: [ConstantOfShape, Range]
+  integer: [QLinearConv, QLinearMatMul]
+  dynamic: [ConvInteger, DynamicQuantizeLinear, MatMulInteger]
 parsed_only: {NonMaxSuppression: rtx}
 
 # Where an operator's output has a shape that depends on its input's values, and the inputs that set the others' shapes.

@@ -16,7 +16,6 @@
 - {ops: [LRN, MaxPool, AveragePool, HardSwish, PRelu, Resize, Upsample], in: "*", refuses: [int32, int64, bool]}
 - {ops: [Einsum], in: "*", refuses: [int32, int64, bool]}
 - {ops: [QuantizeLinear], in: "*", refuses: [int32, int64]}
-- {ops: [DequantizeLinear], in: ">=8.0", refuses: [int32]}
 - {ops: [Einsum, MatMul, Gemm, Mod, Pow, ReduceMean, GlobalAveragePool], in: rtx, refuses: [int8], stage: build}
 - ops: [GlobalLpPool, LpPool, LpNormalization, MeanVarianceNormalization, Mish, HardSwish, Shrink, GRU]
   in: "*"

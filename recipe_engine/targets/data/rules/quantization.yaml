@@ -4,24 +4,62 @@
   when: ["output_dtype in 2 4 5"]
   group: types
   message: QuantizeLinear cannot give uint8, uint16 or int16
-  fix: quantise symmetrically, to int8
+  fix: symmetric
+- ops: [QuantizeLinear, DequantizeLinear]
+  in: "<8"
+  when: []
+  stage: build
+  message: before 8.0, Q/DQ nodes are read as Scale layers, and give no INT8 engine
+  fix: convert the float model with --precision int8, which writes a calibration cache for this release
+- ops: [DequantizeLinear]
+  in: ">=8.0"
+  when: ["type(0) == int32"]
+  group: types
+  message: DequantizeLinear does not take int32, as of a quantised bias
+  fix: "APPLY folds a bias into a float constant; or quantise again, and leave the biases float"
+- ops: [QuantizeLinear]
+  in: ">=8.0"
+  when: ["result_type == uint8", "values(2) == 0"]
+  group: types
+  message: &unsigned TensorRT quantises only to int8, and refuses uint8 or takes it for int8
+  fix: symmetric
+- {ops: [QuantizeLinear], in: ">=8.6", when: ["result_type == uint8", "given(2) == no"], group: types, message: *unsigned,
+   fix: symmetric}
+- ops: [DequantizeLinear]
+  in: ">=8.0,<=8.2"
+  when: ["type(0) == int8", "source(0) == initializer"]
+  group: types
+  message: this release takes weights only as floats behind a QuantizeLinear, and not as int8
+  fix: apply
+- ops: [QuantizeLinear, DequantizeLinear]
+  in: ">=8.0,<9"
+  when: ["type(1) == float16"]
+  group: types
+  message: this release takes only float32 scales
+  fix: apply
+- ops: [QuantizeLinear]
+  in: ">=8.0,!=rtx"
+  when: ["rank(1) == 1", "size(1) > 1", "source(0) == data", "result_type == int8"]
+  stage: build
+  message: only weights may have a scale for each channel
+  fix: quantise activations with one scale for the whole tensor
 - ops: [QuantizeLinear, DequantizeLinear]
   in: ">=8.0"
   when: ["values(2) != 0"]
   message: "{op}'s zero point must be 0"
-  fix: &symmetric quantise symmetrically, to int8
+  fix: symmetric
 - ops: [QuantizeLinear, DequantizeLinear]
   in: ">=8.0"
   when: ["source(2) in small_input data", "type(2) != float8e4m3fn"]
   group: constants
   stage: build
   message: "{op}'s zero point must be constant"
-  fix: *symmetric
+  fix: quantise statically and symmetrically, to int8
 - ops: [QuantizeLinear, DequantizeLinear]
   in: ">=8.0,<=8.5"
   when: ["given(2) == no"]
   message: this release's {op} needs its zero point
-  fix: give it a zero point of 0, as int8
+  fix: "APPLY; or give it a zero point of 0, as int8"
 - ops: [DequantizeLinear]
   in: "*"
   when: ["type(0) in int4 float4e2m1", "odd_size(0) == yes"]
