@@ -50,15 +50,37 @@ class Feed:
             words += f" with mean {mean} and std {std}"
         return words
 
+    def mark(self, parameter: str, *, is_guess: bool) -> None:
+        self.guessed = [name for name in self.guessed if name != parameter] + [parameter] * is_guess
+
     @property
     def guess_note(self) -> str | None:
-        if not self.guessed:
+        guesses = []
+        if "pixels" in self.guessed:
+            what = (
+                "the normalisation that was put into the graph" if self.dtype == "uint8" else f"feeding {self.values}"
+            )
+            guesses.append((what, "--set pixels=raw|unit|signed|imagenet (or mean=... and std=...)"))
+        if "fit" in self.guessed:
+            what = f"a centre crop of {self.crop_ratio:g}" if self.fit == "crop" else f"fit={self.fit}"
+            guesses.append((what, "--set fit=stretch|letterbox|crop (or crop_ratio=...)"))
+        if not guesses:
             return None
-        what = "the normalisation that was put into the graph" if self.dtype == "uint8" else f"feeding {self.values}"
+        whats, ways = zip(*guesses, strict=True)
         return (
-            f'{what} for the input "{self.name}" is a guess, since the source does not show what it was trained on; '
-            "settle it by converting with --set pixels=raw|unit|signed|imagenet, or with --set mean=... --set std=..."
+            f'for the input "{self.name}", {" after ".join(whats)} is a guess, since the source does not show how it '
+            f"was trained; settle it by converting with {' and '.join(ways)}"
         )
+
+
+@dataclass
+class Classification:
+    """How to read a classifier's output."""
+
+    output: str
+    num_classes: int
+    activation: str  # softmax or sigmoid for logits, none for probabilities
+    top_k: int
 
 
 @dataclass
@@ -92,12 +114,13 @@ class ModelInfo:
     parameters: dict[str, Any]
     inputs: list[Feed]
     batch: list[int]  # smallest, usual and largest
-    task: str = "other"  # detection, embedding or other
+    task: str = "other"  # detection, classification, embedding or other
     detection: Detection | None = None
     fp32_nodes: list[str] = field(default_factory=list)  # what an FP16 build must leave in FP32
     measured_inputs: int = 0  # on how many the tensors' ranges were measured, to choose those nodes
     build: dict[str, Any] = field(default_factory=dict)  # the recipe's defaults for the build options
     source: dict[str, Any] = field(default_factory=dict)  # how verification maps the source onto this model
+    classification: Classification | None = None
     labels: dict[str, str] = field(default_factory=dict)  # class names, by class number
     int8: dict[str, Any] = field(default_factory=dict)  # how it is quantised; for a calibration cache, the scales too
     format: int = 1
@@ -117,6 +140,8 @@ class ModelInfo:
             document["inputs"] = [from_json(Feed, feed) for feed in document["inputs"]]
             if document.get("detection"):
                 document["detection"] = from_json(Detection, document["detection"])
+            if document.get("classification"):
+                document["classification"] = from_json(Classification, document["classification"])
             return from_json(cls, document)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InputError(

@@ -8,6 +8,7 @@ import typer
 from recipe_engine.cli import build_options as flags
 from recipe_engine.cli import conversion_options as conversion
 from recipe_engine.cli.console import JsonFlag, ProgressWithBar, TargetOption, print_json, say
+from recipe_engine.cli.run import LabelsOption
 from recipe_engine.errors import InputError
 
 
@@ -35,6 +36,7 @@ def command(
     data: conversion.DataOption = None,
     max_loss: conversion.MaxLossOption = None,
     quantization: conversion.QuantizationOption = None,
+    labels: LabelsOption = None,
     no_verify: Annotated[bool, typer.Option("--no-verify", help="Do not compare the result with its source.")] = False,
     dump_steps: Annotated[
         Path | None, typer.Option("--dump-steps", metavar="DIR", help="Save the model after each step that changes it.")
@@ -59,6 +61,7 @@ def command(
         precision=precision,
         parameters=conversion.parse_settings(settings),
         images=images or None,
+        labels=labels,
         verify=not no_verify,
         build=not no_build,
         dump_steps=dump_steps,

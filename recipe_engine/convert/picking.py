@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import onnx
 
 from recipe_engine.convert.interpreter import Interpreter, StepReport
-from recipe_engine.errors import ConversionError
-from recipe_engine.language.catalog import catalog
-from recipe_engine.language.loader import load_entries
+from recipe_engine.errors import ConversionError, RecipeEngineError
+from recipe_engine.language.catalog import catalog, find_recipe
+from recipe_engine.language.loader import load_entries, load_recipe
 from recipe_engine.language.parameters import resolve_parameters
 from recipe_engine.language.recipe import Recipe
 from recipe_engine.precision.fp16_sources import import_as_fp32
@@ -17,12 +19,62 @@ from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.releases import Target
 
 
-def fitting_recipe(source: onnx.ModelProto, target: Target, progress: Callable[[str], None]) -> Recipe:
-    return pick_recipe(source, [recipe for recipe, _ in load_entries(catalog().values(), progress)], target)
+class NoRecipeFits(ConversionError):
+    """Its details name the nearest recipe, and the test that failed."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    recipe: Recipe
+    notes: tuple[str, ...] = ()
+    miss: NoRecipeFits | None = None  # where the recipe is `generic` for want of a better one
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """Where `generic` fails too, what the nearest recipe missed may be the real cause."""
+        try:
+            yield
+        except RecipeEngineError as error:
+            if self.miss:
+                error.details += [f"{self.miss.message}, so `generic` was tried", *self.miss.details]
+            raise
+
+
+def choose_recipe(source: onnx.ModelProto, target: Target, warn: Callable[[str], None]) -> Pick:
+    """The recipe that fits, else `generic`."""
+    try:
+        first, *rivals = _best_fitting(source, _every_recipe(warn), target, warn)
+    except NoRecipeFits as miss:
+        note = "no recipe fits this model, so `generic` converted it, and its outputs are the source's"
+        return Pick(load_recipe(find_recipe("generic")), ("; ".join([note, " ".join(miss.details[:2])]),), miss)
+    if not rivals:
+        return Pick(first)
+    note = (
+        f"{first.name} was applied, but {' and '.join(rival.name for rival in rivals)} fit{'s' * (len(rivals) == 1)} "
+        f"too, with the same priority; name the one that you want, as in `recipe apply {rivals[0].as_argument} MODEL`"
+    )
+    return Pick(first, (note,))
+
+
+def fitting_recipe(source: onnx.ModelProto, target: Target, warn: Callable[[str], None]) -> Recipe:
+    return _best_fitting(source, _every_recipe(warn), target, warn)[0]
 
 
 def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target) -> Recipe:
+    """For recipes that the user named, so a fault in one is an error."""
+    return _best_fitting(source, recipes, target, None)[0]
+
+
+def _every_recipe(warn: Callable[[str], None]) -> list[Recipe]:
+    return [recipe for recipe, _ in load_entries(catalog().values(), warn)]
+
+
+def _best_fitting(
+    source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target, warn: Callable[[str], None] | None
+) -> list[Recipe]:
+    """Those of the highest priority among all that fit."""
     model = import_as_fp32(source).model
+    fitting: list[Recipe] = []
     failures = []
     reports: list[StepReport] = []
 
@@ -30,6 +82,8 @@ def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Targ
         reports.append(report)
 
     for recipe in sorted((recipe for recipe in recipes if recipe.applies_to), key=lambda recipe: -recipe.priority):
+        if fitting and recipe.priority < fitting[0].priority:
+            break
         reports.clear()
         request = Request(target, resolve_parameters(recipe.parameters, {}, recipe.name))
         try:
@@ -38,13 +92,20 @@ def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Targ
             passed = sum(not report.failed for report in reports)
             progress = max((miss.progress for miss in reports[-1].misses), default=0) if reports else 0
             failures.append(((passed, progress), recipe, error))
+        except RecipeEngineError as error:
+            if warn is None:
+                raise
+            warn(f"warning: leaving out {error.location or recipe.path}: {error.message}")
         else:
-            return recipe
+            fitting.append(recipe)
+    if fitting:
+        return fitting
     details = []
     if failures:
         _, nearest, reason = max(failures, key=lambda failure: failure[0])
-        details = [f"the nearest is {nearest.name}, whose test at {reason.location} failed:", *reason.details]
-    raise ConversionError(
+        details = [f"the nearest is {nearest.name}, whose test at {reason.location} failed:"]
+        details += reason.details or [reason.message]
+    raise NoRecipeFits(
         "no recipe fits this model",
         details=details,
         help="`recipe apply generic MODEL` pins, folds and lowers any model; `recipe new` starts a recipe of your own",

@@ -22,7 +22,7 @@ from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model_and_files, save_model
 from recipe_engine.images.loading import find_pictures
 from recipe_engine.jobs.build import as_built, default_engine_path, plan_build, save_cache
-from recipe_engine.jobs.labels import read_labels
+from recipe_engine.jobs.labels import chosen_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info, write_info
 from recipe_engine.runtime.features import has
 from recipe_engine.runtime.machine import module_of
@@ -78,7 +78,8 @@ def bundle(
     info = plan.info or info
     pictures = find_pictures(images)
     task = task_of(info)
-    names, labels_note = read_labels(labels, task.class_numbers) if labels is not None else ({}, None)
+    names, labels_note = chosen_labels(labels, info, task.class_numbers)
+    info.labels = {str(number): name for number, name in names.items()}
     notes = [*plan.notes, *filter(None, [labels_note, *(feed.guess_note for feed in info.inputs)])]
 
     if progress:

@@ -15,6 +15,7 @@ from recipe_engine.expressions.values import Budget, Record, Unmet, limit_length
 from recipe_engine.graph.edit import ancestry
 from recipe_engine.graph.einsum import einsum_equation, einsum_labels
 from recipe_engine.graph.evaluate import fixed_value, is_fixed
+from recipe_engine.graph.exporter_metadata import exporter_value
 from recipe_engine.graph.ir import Array, Model, Tensor
 from recipe_engine.graph.operands import schema_of
 from recipe_engine.graph.resize import scales_for
@@ -37,6 +38,7 @@ class Functions:
         self.model = model
         self.target = target
         self._view: View | None = None
+        self._metadata: dict[str, Any] = {}
         numbers = self.array
         self.table: dict[str, Callable[..., Any]] = {
             "is_constant": _is_constant,
@@ -56,6 +58,7 @@ class Functions:
             "inputs": lambda: list(model.graph.inputs),
             "outputs": lambda: list(model.graph.outputs),
             "count_ops": self.count_ops,
+            "metadata": self.metadata,
             "target_is": lambda spec: target.satisfies(str(spec)),
             "has_op": lambda op: target.has_op(op) and schema_of(op, target.max_opset) is not None,
             "has_plugin": target.has_plugin,
@@ -179,6 +182,20 @@ class Functions:
         ops = [node.op for node in self.model.graph.all_nodes()]
         self.budget.spend(len(ops))
         return ops.count(op)
+
+    def metadata(self, key: str, inner: str | None = None) -> Any:
+        if key not in self._metadata:
+            self._metadata[key] = exporter_value(self.model.shell, key)
+        value = self._metadata[key]
+        if inner is not None:
+            value = value.get(str(inner)) if isinstance(value, dict) else None
+        return self._without_dicts(value)
+
+    def _without_dicts(self, value: Any) -> Any:
+        if not isinstance(value, list | dict):
+            return value
+        self.budget.spend(len(value))
+        return [self._without_dicts(item) for item in (value.values() if isinstance(value, dict) else value)]
 
     def extreme(self, pick: Callable[[Any], Any], arguments: tuple[Any, ...]) -> Any:
         arrays = [array for array in map(self.array, arguments) if array.size]

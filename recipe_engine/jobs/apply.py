@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import onnx
+
 from recipe_engine.convert.dumping import step_dumper
-from recipe_engine.convert.phases import rewrite_and_prove
-from recipe_engine.convert.picking import fitting_recipe
+from recipe_engine.convert.phases import Outcome, rewrite_and_prove
+from recipe_engine.convert.picking import Pick, choose_recipe
 from recipe_engine.convert.request import Shapes, make_request, refuse_converted
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, refuse_overwriting
@@ -18,9 +20,10 @@ from recipe_engine.images.loading import find_pictures
 from recipe_engine.jobs.build import BuildResult, default_engine_path, save_cache, trtexec_advice
 from recipe_engine.jobs.build import build as build_engine
 from recipe_engine.jobs.int8 import int8_request
+from recipe_engine.jobs.labels import exporters_labels, read_labels
 from recipe_engine.language.catalog import find_recipe
 from recipe_engine.language.loader import load_recipe
-from recipe_engine.metadata import ModelInfo
+from recipe_engine.metadata import ModelInfo, write_info
 from recipe_engine.precision.choice import Fp16Report
 from recipe_engine.precision.int8.report import Int8Report
 from recipe_engine.runtime.machine import install_advice, why_not_buildable
@@ -28,6 +31,7 @@ from recipe_engine.runtime.options import BuildOptions, validate
 from recipe_engine.runtime.plan import make_plan
 from recipe_engine.targets.findings import CheckReport
 from recipe_engine.targets.releases import resolve_target
+from recipe_engine.tasks.registry import task_of
 from recipe_engine.verdict import Verification
 
 
@@ -63,7 +67,19 @@ class ApplyResult:
         }
 
 
-_RECORD_KEYS = ("recipe", "recipe_version", "target", "precision", "batch", "parameters", "inputs", "task", "detection")
+_RECORD_KEYS = (
+    "recipe",
+    "recipe_version",
+    "target",
+    "precision",
+    "batch",
+    "parameters",
+    "inputs",
+    "task",
+    "detection",
+    "classification",
+    "labels",
+)
 
 
 def apply(
@@ -85,9 +101,10 @@ def apply(
     data: PathLike | None = None,
     max_loss: float | None = None,
     quantization: str | None = None,
+    labels: PathLike | None = None,
     **build_options: Any,
 ) -> ApplyResult:
-    """Rewrite `model` with `recipe`, or with the one that fits if that is None; then check, verify and build."""
+    """Rewrite `model` with `recipe` (if None: the one that fits, else `generic`); then check, verify and build."""
     report = progress or (lambda message: None)
     if engine is not None and not build:
         raise InputError("--engine and --no-build contradict each other", help="leave one out")
@@ -98,17 +115,21 @@ def apply(
     validate(options, release)
     pictures = find_pictures(images)
     int8 = int8_request(release, options, pictures, data, max_loss, quantization)
+    if labels is not None:
+        read_labels(labels, None)  # a faulty file is refused before the long work
 
     named = None if recipe is None else load_recipe(find_recipe(recipe))
     source, source_files = load_model_and_files(model)
     refuse_converted(source, model)
-    chosen = named or fitting_recipe(source, release, report)
-    request = make_request(
-        chosen, release, input_shape=input_shape, batch=batch, precision=precision, parameters=parameters
-    )
+    pick = Pick(named) if named else choose_recipe(source, release, report)
+    chosen = pick.recipe
+    with pick.explaining_errors():
+        request = make_request(
+            chosen, release, input_shape=input_shape, batch=batch, precision=precision, parameters=parameters
+        )
     model_path = Path(output) if output is not None else Path(model).with_name(f"{Path(model).stem}.trt.onnx")
     engine_path = Path(engine) if engine is not None else default_engine_path(model_path)
-    inputs = [*source_files, chosen.path, *pictures]
+    inputs = [*source_files, chosen.path, *pictures, *([labels] if labels is not None else [])]
     for path, others in [(model_path, inputs), *([(engine_path, [*inputs, model_path])] if build else [])]:
         refuse_overwriting(path, *others)
         check_output(path)
@@ -117,15 +138,18 @@ def apply(
         advice = f"{install_advice(release)}; without --engine, you get the trtexec line for the target machine"
         raise BuildError(f"cannot build {engine} here: {obstacle}", help=advice)
 
-    picked = "" if recipe is not None else ", which fits this model,"
-    report(f"applying {chosen.name} {chosen.version}{picked} for {release.title}")
+    how = "" if named else ", since no recipe fits this model," if pick.miss else ", which fits this model,"
+    report(f"applying {chosen.name} {chosen.version}{how} for {release.title}")
     observe = step_dumper(Path(dump_steps)) if dump_steps is not None else None
-    outcome = rewrite_and_prove(
-        source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report, int8=int8
-    )
+    with pick.explaining_errors():
+        outcome = rewrite_and_prove(
+            source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report, int8=int8
+        )
+    labels_note = _add_labels(outcome, source, labels)
     del source
-    guesses = filter(None, (feed.guess_note for feed in outcome.info.inputs))
-    notes = [*outcome.notes, *guesses, *(outcome.verification.notes if outcome.verification else ())]
+    notes = [*pick.notes, *outcome.notes]
+    notes += filter(None, [*(feed.guess_note for feed in outcome.info.inputs), labels_note])
+    notes += outcome.verification.notes if outcome.verification else ()
     plan = make_plan(outcome.model, release, options)
     save_model(outcome.model, model_path)
     line, built = None, None
@@ -150,3 +174,13 @@ def apply(
         outcome.fp16,
         outcome.int8,
     )
+
+
+def _add_labels(outcome: Outcome, source: onnx.ModelProto, path: PathLike | None) -> str | None:
+    """Write the class names into the result's metadata. Returns a note where they do not fit its classes."""
+    classes = task_of(outcome.info).class_numbers
+    names, note = exporters_labels(source, classes) if path is None else read_labels(path, classes)
+    if classes:
+        outcome.info.labels = {str(number): name for number, name in names.items()}
+        write_info(outcome.model, outcome.info)
+    return note

@@ -1,4 +1,4 @@
-"""Class names, from the files that people have: one a line, numbered lines, JSON, YAML or a TensorFlow label map."""
+"""Class names, from the exporter's metadata or from a file: lines, a table, JSON, YAML or a TensorFlow label map."""
 
 from __future__ import annotations
 
@@ -7,14 +7,17 @@ import re
 from pathlib import Path
 from typing import Any
 
+import onnx
 import yaml
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, read_text
+from recipe_engine.graph.exporter_metadata import exporter_value
+from recipe_engine.jobs.label_tables import Names, known, names_in_lines
+from recipe_engine.metadata import ModelInfo
 
 LARGEST_FILE = 4 << 20
 LARGEST_CLASS = 1_000_000
-_NUMBERED = re.compile(r"(\d{1,9})\s*[\s:,=]\s*(\S.*)")
 _MAP_TOKEN = re.compile(r"""#.*|(\w+)\s*:\s*("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+)|([{}])""")
 _ADVICE = "give one name a line, or a TensorFlow label map, or a JSON or YAML list"
 
@@ -24,35 +27,66 @@ def read_labels(path: PathLike, classes: range | None) -> tuple[dict[int, str], 
     text = read_text(path, "labels file", LARGEST_FILE)
     if "\0" in text:
         raise InputError(f"the labels file {path} is not text", help=_ADVICE)
-    names = _parse(text, Path(path))
-    first, count = (classes.start, len(classes)) if classes else (0, 0)
-    if isinstance(names, list):
-        # A list names class 0 first, unless it has just one name for each class and so none for the background.
-        names = dict(enumerate(names, first if len(names) == count else 0))
-    labels = {number: clean for number, name in names.items() if (clean := _printable(name))}
+    labels = _numbered(_parse(text, Path(path), len(classes or ())), classes)
     if not labels:
         raise InputError(f"the labels file {path} has no names", help=_ADVICE)
     if max(labels) > LARGEST_CLASS:
         raise InputError(f"the labels file {path} has a class number over {LARGEST_CLASS:,}", help=_ADVICE)
-    if classes and max(labels) != first + count - 1:
-        return labels, f"{path} ends at class {max(labels)}, and the model's classes are {first} to {first + count - 1}"
+    if not classes:
+        return labels, "the labels are not used: this model has no classes"
+    if max(labels) != classes[-1]:
+        return labels, f"{path} ends at class {max(labels)}, and the model's classes are {classes[0]} to {classes[-1]}"
     return labels, None
 
 
-def _parse(text: str, path: Path) -> list[str] | dict[int, str]:
+def chosen_labels(
+    path: PathLike | None, info: ModelInfo | None, classes: range | None
+) -> tuple[dict[int, str], str | None]:
+    """Those of the user's file, else those that a converted model carries."""
+    if path is not None:
+        return read_labels(path, classes)
+    return _numbered(_names_in(info.labels if info else None) or {}, None), None
+
+
+def exporters_labels(model: onnx.ModelProto, classes: range | None) -> tuple[dict[int, str], str | None]:
+    """The names in the exporter's metadata. Those for another number of classes are left out, with a note."""
+    note = None
+    for key in known("keys") if classes else ():
+        assert classes
+        value = exporter_value(model, key)
+        try:
+            names = names_in_lines(value, len(classes)) if isinstance(value, str) else _names_in(value)
+        except ValueError:
+            continue
+        if isinstance(names, dict) and sorted(names) == list(range(len(classes))):
+            names = [names[number] for number in sorted(names)]  # by column, whichever number the first class has
+        labels = _numbered(names or [], classes)
+        if labels and max(labels) == classes[-1]:
+            return labels, None
+        if labels and not note:
+            note = (
+                f"the names under `{key}` in the source's metadata end at class {max(labels)}, and the model's classes "
+                f"are {classes[0]} to {classes[-1]}, so they are left out; --labels gives others"
+            )
+    return {}, note
+
+
+def _numbered(names: Names, classes: range | None) -> dict[int, str]:
+    if isinstance(names, list):
+        # A list names class 0 first, unless it has just one name for each class and so none for the background.
+        names = dict(enumerate(names, classes.start if classes and len(names) == len(classes) else 0))
+    return {number: clean for number, name in names.items() if (clean := _printable(name))}
+
+
+def _parse(text: str, path: Path, count: int) -> Names:
     if re.search(r"^[ \t]*item[ \t:]*\{", text, re.MULTILINE):
         return _label_map(text)
     if path.suffix.lower() in (".json", ".yaml", ".yml") or re.match(r"\s*[\[{]\s*(['\"]|\d+\s*:)", text):
         return _structured(text, path)
-    lines = [line.strip() for line in text.rstrip().split("\n")]
-    if len(lines) == 1:
-        return [name.strip() for name in lines[0].rstrip(";,").split(";" if ";" in lines[0] else ",")]
-    numbered = [_NUMBERED.fullmatch(line) for line in lines if line]
-    numbers = [int(match[1]) for match in numbered if match]
-    # Names such as "30 km/h" and "50 km/h" start with numbers too, but not with 0 or 1.
-    if len(set(numbers)) == len(numbered) and min(numbers) <= 1:
-        return {int(match[1]): match[2] for match in numbered if match}
-    return lines
+    try:
+        return names_in_lines(text, count)
+    except ValueError as error:
+        raise InputError(f"in the labels file {path}, {error}", help="correct or remove that line") from None
 
 
 def _label_map(text: str) -> dict[int, str]:
@@ -70,7 +104,7 @@ def _label_map(text: str) -> dict[int, str]:
     return names
 
 
-def _structured(text: str, path: Path) -> list[str] | dict[int, str]:
+def _structured(text: str, path: Path) -> Names:
     document: Any
     try:
         try:
@@ -79,8 +113,14 @@ def _structured(text: str, path: Path) -> list[str] | dict[int, str]:
             document = yaml.load(text, yaml.BaseLoader)  # every scalar stays text, and no tag builds anything
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"the labels file {path} is neither JSON nor YAML", help=_ADVICE) from None
+    if (names := _names_in(document)) is None:
+        raise InputError(f"the labels file {path} holds no list of names", help=_ADVICE)
+    return names
+
+
+def _names_in(document: Any) -> Names | None:
     if isinstance(document, dict):
-        inner = (document.get(key) for key in ("names", "id2label", "labels", "classes", "categories"))
+        inner = (document.get(key) for key in known("keys"))
         document = next((value for value in inner if isinstance(value, list | dict)), document)
     if isinstance(document, list) and all(isinstance(name, str) for name in document):
         return document
@@ -89,9 +129,9 @@ def _structured(text: str, path: Path) -> list[str] | dict[int, str]:
     else:
         pairs = list(document.items()) if isinstance(document, dict) else [(None, None)]
     for ordered in (pairs, [(number, name) for name, number in pairs]):
-        if all(isinstance(n, str) and re.fullmatch(r"\d{1,9}", n) and isinstance(name, str) for n, name in ordered):
+        if all(re.fullmatch(r"\d{1,9}", str(number)) and isinstance(name, str | int) for number, name in ordered):
             return {int(str(number)): str(name) for number, name in ordered}
-    raise InputError(f"the labels file {path} holds no list of names", help=_ADVICE)
+    return None
 
 
 def _printable(name: str) -> str:

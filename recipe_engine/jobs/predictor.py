@@ -16,7 +16,7 @@ from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model, looks_like_engine
 from recipe_engine.images.loading import Picture, PictureLike, as_picture
-from recipe_engine.jobs.labels import read_labels
+from recipe_engine.jobs.labels import chosen_labels
 from recipe_engine.metadata import Feed, ModelInfo, read_info
 from recipe_engine.precision.simulation import as_computed
 from recipe_engine.runtime.cpu import CpuModel
@@ -38,7 +38,6 @@ class Predictor:
         self.outputs: list[Tensor]
         self.info: ModelInfo | None
         self.notes: list[str] = []
-        self._labels: dict[int, str] = {}
         self._watched: tuple[str, ...] = ()
         self._backend: Engine | CpuModel
         with ExitStack() as stack:
@@ -59,9 +58,8 @@ class Predictor:
                 if self.info and self.info.measured_inputs:  # what 0.1.0 converted keeps giving what it gave there
                     model = as_computed(model, self.info)
                 self._backend = stack.enter_context(CpuModel(model, self._watched))
-            if labels is not None:
-                self._labels, note = read_labels(labels, self._task.class_numbers)
-                self._note(note if self._task.class_numbers else "the labels are not used: this model has no classes")
+            self._labels, note = chosen_labels(labels, self.info, self._task.class_numbers)
+            self._note(note)
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Predictor:
@@ -75,8 +73,13 @@ class Predictor:
 
     @property
     def task(self) -> str:
-        """detection, embedding or other."""
+        """detection, classification, embedding or other."""
         return self._task.name
+
+    @property
+    def labels(self) -> dict[int, str]:
+        """Class names by number: those given to `load`, else those that the model carries."""
+        return self._labels
 
     def _note(self, note: str | None) -> None:
         if note and note not in self.notes:

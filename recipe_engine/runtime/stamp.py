@@ -38,8 +38,9 @@ def make_stamp(info: ModelInfo | None, module: str, version: str) -> tuple[str, 
         return whole, None
     sidecar = _text(info)
     head += _digest(sidecar) + "/"
-    short = head + _pack(replace(info, parameters={}, build={}, source={}))
-    return (short if len(short) <= NAME_LIMIT else head), sidecar
+    needed = replace(info, parameters={}, build={}, source={})
+    shorter = (head + _pack(part) for part in (needed, replace(needed, labels={})))
+    return next((name for name in shorter if len(name) <= NAME_LIMIT), head), sidecar
 
 
 def read_stamp(name: str, engine: Path) -> ModelInfo | None:

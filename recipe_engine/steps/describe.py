@@ -38,7 +38,9 @@ def describe(
             )
         if feed.dtype != "uint8" and (scale or mean or std):
             feed.scale, feed.mean, feed.std = scale or feed.scale, mean or feed.mean, std or feed.std
-            feed.guessed = ["pixels"] if guessed else []
+            feed.mark("pixels", is_guess=guessed)
         set_fit_and_colours(feed, {"colours": colours, "fit": fit, **details})
+        if fit:
+            feed.mark("fit", is_guess=guessed)
         if conversion.is_retyped:  # the user's parameters were applied then, and they come first
             set_fit_and_colours(feed, conversion.parameters)

@@ -47,6 +47,8 @@ def set_fit_and_colours(feed: Feed, given: Mapping[str, Any]) -> None:
         feed.fit = given["fit"]
         for name in _FIT_DETAILS:
             setattr(feed, name, _USUAL[feed.fit].get(name, getattr(Feed, name)))
+    if given["fit"] or given["crop_ratio"]:
+        feed.mark("fit", is_guess=False)
     for name in _USUAL[feed.fit]:
         if given[name] is not None:
             setattr(feed, name, given[name])
@@ -68,8 +70,9 @@ def settle_feeding(conversion: Conversion) -> None:
     for feed in feeds:
         set_fit_and_colours(feed, given)
         _refuse_idle_details(feed, given)
-        if feed.guessed and feed.name in inputs and (scale := scale_shown_by_graph(inputs[feed.name])):
-            feed.scale, feed.mean, feed.std, feed.guessed = scale, [0.0], [1.0], []
+        if "pixels" in feed.guessed and feed.name in inputs and (scale := scale_shown_by_graph(inputs[feed.name])):
+            feed.scale, feed.mean, feed.std = scale, [0.0], [1.0]
+            feed.mark("pixels", is_guess=False)
             if not (given["pixels"] or given["mean"] or given["std"]):
                 conversion.note(f'the input "{feed.name}" takes {feed.values}, as the graph\'s own normalisation shows')
         _set_values(feed, given["pixels"], given["mean"], given["std"])
@@ -98,12 +101,12 @@ def _set_values(feed: Feed, pixels: str | None, mean: list[float] | None, std: l
             f"pixels={pixels} divides by 255 first, and this `mean` or `std` is for pixels from 0 to 255",
             help="use --set pixels=raw, or divide them by 255",
         )
-    if pixels is None and implied and (feed.guessed or _RANGES[implied][0] != feed.scale):
+    if pixels is None and implied and ("pixels" in feed.guessed or _RANGES[implied][0] != feed.scale):
         pixels = implied
     if pixels:
         feed.scale, feed.mean, feed.std = _RANGES[pixels]
         feed.mean, feed.std = _for_channels(feed.mean, feed), _for_channels(feed.std, feed)
-        feed.guessed = []
+        feed.mark("pixels", is_guess=False)
     feed.mean, feed.std = mean or feed.mean, std or feed.std
     if feed.dtype == "uint8" and (feed.scale != 1 or any(feed.mean) or set(feed.std) != {1}):
         raise InputError(

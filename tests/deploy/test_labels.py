@@ -33,6 +33,16 @@ def read(tmp_path, content, name="labels.txt", classes=TWO_CLASSES):
         ("labels.txt", "café;no;\n"),
         ("labels.txt", "café, no"),
         ("labels.txt", "{1: 'café',\n 2: 'no'}"),
+        ("labels.csv", "id,name\n1,café\n2,no\n"),
+        ("labels.csv", 'Pets, 2024\n\n"Class Name";"Class ID";Colour\ncafé;1.0;red\n;;\nno;2.0;\n'),
+        ("labels.csv", "Nummer;Bezeichnung\n1;café\n2;no\n"),
+        ("labels.csv", "café,1\nno,2\n"),
+        ("labels.csv", ",name\n1,café\n2,no\n"),
+        ("labels.csv", "name\ncafé\nno\n"),
+        ("labels.csv", "name,colour\ncafé,red\nno,blue\n"),
+        ("labels.tsv", "class\tname\n2\tno\n1\tcafé\n"),
+        ("labels.txt", "ID  Name\n1   café\n2   no\n"),
+        ("labels.txt", "# pets\n1. café\n2. no\n"),
         ("map.pbtxt", LABEL_MAP),
         ("labels.json", '["caf\\u00e9", "no"]'),
         ("labels.json", '{"id2label": {"1": "café", "2": "no"}}'),
@@ -52,6 +62,30 @@ def test_a_longer_list_starts_at_class_zero_and_a_misfit_is_noted(tmp_path):
 
 def test_names_may_start_with_numbers(tmp_path):
     assert read(tmp_path, "30 km/h\n50 km/h")[0] == {1: "30 km/h", 2: "50 km/h"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["label", "barcode"],
+        ["price label", "shelf label"],
+        ["tench, Tinca tinca", "goldfish, Carassius auratus"],
+        ["coin", "1 euro"],
+        ["0", "1"],
+        ["class 0", "class 1"],
+    ],
+)
+def test_a_plain_list_is_not_taken_for_a_table(tmp_path, names):
+    assert read(tmp_path, "\n".join(names)) == (dict(enumerate(names, 1)), None)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("id,name\n1,a\n2,b\nTotal,2\n", "line 4 has 'Total'"), ("1,a\n2,b\n2,c\n", "line 3 gives class 2 a second")],
+)
+def test_a_table_with_a_stray_row_is_refused_by_its_line(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, content, "labels.csv")
 
 
 @pytest.mark.parametrize(

@@ -141,9 +141,9 @@ def test_a_model_that_an_optimiser_broke_is_refused(name, convert):
         convert(name)
 
 
-def test_when_nothing_fits_the_nearest_recipe_and_generic_are_named(convert):
+def test_when_nothing_fits_the_nearest_recipe_and_generic_are_named(export):
     with pytest.raises(recipe_engine.ConversionError) as refusal:
-        convert("fcos_torch2")
+        recipe_engine.match(None, export("fcos_torch2"))
     assert "the nearest is retinanet_torchvision" in str(refusal.value)
     assert "recipe apply generic" in refusal.value.help
 

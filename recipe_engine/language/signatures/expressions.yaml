@@ -16,6 +16,9 @@ functions:
   inputs(): The model's inputs.
   outputs(): The model's outputs.
   count_ops(op): How many nodes of this op the model has, in bodies too.
+  metadata(key, inner?): >-
+    What the exporter stored under this key, or None. JSON and Python literals are read as data, so
+    `metadata("kpt_shape")` may be `[17, 3]`. A dict gives its value for `inner`, or without that a list of its values.
   target_is(range): 'Whether the target is in a range such as ">=7.1,<8".'
   has_op(op): Whether the target has the op, in an opset that it takes.
   has_plugin(name): Whether the target has the plugin.

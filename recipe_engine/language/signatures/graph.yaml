@@ -27,7 +27,7 @@ steps:
       scale: {type: float, min: 1.0e-9, help: The factor on each pixel.}
       mean: {type: numbers, help: "One number, or one for each channel."}
       std: {type: numbers, help: "One number, or one for each channel."}
-      guessed: {type: bool, default: false, help: "`scale`, `mean` and `std` are only what is usual. The graph's own normalisation replaces them, and without one the user is told."}
+      guessed: {type: bool, default: false, help: "This step's `scale`, `mean`, `std` and `fit` are only what is usual, and the user is told so. The graph's own normalisation replaces the first three."}
       colours: &colours {type: choice, choices: [rgb, bgr], help: The order of the channels.}
       fit: &fit
         type: choice
