@@ -22,6 +22,8 @@ from recipe_engine.targets.releases import Target
 class NoRecipeFits(ConversionError):
     """Its details name the nearest recipe, and the test that failed."""
 
+    nearest: Recipe | None = None
+
 
 @dataclass(frozen=True)
 class Pick:
@@ -46,7 +48,9 @@ def choose_recipe(source: onnx.ModelProto, target: Target, warn: Callable[[str],
         first, *rivals = _best_fitting(source, _every_recipe(warn), target, warn)
     except NoRecipeFits as miss:
         note = "no recipe fits this model, so `generic` converted it, and its outputs are the source's"
-        return Pick(load_recipe(find_recipe("generic")), ("; ".join([note, " ".join(miss.details[:2])]),), miss)
+        if nearest := miss.nearest:
+            note += f"; the nearest is {nearest.name}, and `recipe match {nearest.as_argument} MODEL` shows its miss"
+        return Pick(load_recipe(find_recipe("generic")), (note,), miss)
     if not rivals:
         return Pick(first)
     note = (
@@ -90,7 +94,7 @@ def _best_fitting(
             Interpreter(Conversion(model, request), recipe, observe, infers_shapes=False).run(recipe.applies_to)
         except ConversionError as error:
             passed = sum(not report.failed for report in reports)
-            progress = max((miss.progress for miss in reports[-1].misses), default=0) if reports else 0
+            progress = max((each.progress for each in reports[-1].misses), default=0) if reports else 0
             failures.append(((passed, progress), recipe, error))
         except RecipeEngineError as error:
             if warn is None:
@@ -100,13 +104,12 @@ def _best_fitting(
             fitting.append(recipe)
     if fitting:
         return fitting
-    details = []
-    if failures:
-        _, nearest, reason = max(failures, key=lambda failure: failure[0])
-        details = [f"the nearest is {nearest.name}, whose test at {reason.location} failed:"]
-        details += reason.details or [reason.message]
-    raise NoRecipeFits(
+    miss = NoRecipeFits(
         "no recipe fits this model",
-        details=details,
         help="`recipe apply generic MODEL` pins, folds and lowers any model; `recipe new` starts a recipe of your own",
     )
+    if failures:
+        _, miss.nearest, reason = max(failures, key=lambda failure: failure[0])
+        miss.details = [f"the nearest is {miss.nearest.name}, whose test at {reason.location} failed:"]
+        miss.details += reason.details or [reason.message]
+    raise miss

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -135,4 +136,5 @@ def _names_in(document: Any) -> Names | None:
 
 
 def _printable(name: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in name).strip()
+    composed = unicodedata.normalize("NFC", name)  # macOS may write an accent apart from its letter
+    return "".join(character if character.isprintable() else " " for character in composed).strip()

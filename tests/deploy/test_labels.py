@@ -32,6 +32,7 @@ def read(tmp_path, content, name="labels.txt", classes=TWO_CLASSES):
         ("labels.csv", "1,café\n2,no\n"),
         ("labels.txt", "café;no;\n"),
         ("labels.txt", "café, no"),
+        ("labels.txt", "cafe\u0301\nno"),
         ("labels.txt", "{1: 'café',\n 2: 'no'}"),
         ("labels.csv", "id,name\n1,café\n2,no\n"),
         ("labels.csv", 'Pets, 2024\n\n"Class Name";"Class ID";Colour\ncafé;1.0;red\n;;\nno;2.0;\n'),

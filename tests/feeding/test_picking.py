@@ -37,6 +37,8 @@ def test_with_no_fitting_recipe_generic_converts_the_model_and_says_so(tmp_path)
     result = recipe_engine.apply(None, echo(tmp_path), target="8.5", progress=lines.append)
     assert result.info.recipe == "generic" and result.verification.ok and "no recipe fits" in lines[0]
     assert "no recipe fits" in result.notes[0] and "the nearest is" in result.notes[0]
+    suggested = result.notes[0].split("`recipe match ")[1].split()[0]
+    assert not recipe_engine.match(suggested, echo(tmp_path), target="8.5").ok
 
 
 def test_if_generic_fails_too_the_error_names_the_nearest(tmp_path):
