@@ -31,7 +31,7 @@ steps:
   # ---- Input: RGB from 0 to 1, which the graph resizes and normalises itself.
   - include: lib/prepare
 
-  # ---- Heads. On each pyramid level, the scores above a threshold are ranked, and the best `top_k` go on.
+  # ---- Heads. On each pyramid level, the scores above a threshold are ranked, and the best `candidates` go on.
   - id: fixed_count  # up to 0.11, torchvision's trace keeps only one side of min(topk_candidates, candidates)
     help: >-
       This export itself fails on any picture where a level has fewer candidates than topk_candidates. Export with a
@@ -46,7 +46,9 @@ steps:
       scores = Sigmoid()
       passed = GatherND(scores, upstream(NonZero(scores > threshold)))
       ranked, best = TopK(passed, Min(top_k, Shape() | Gather()) | ReduceMin(Concat(top_k, _)) | Shape(), largest=1)
-    read: {threshold: float, top_k: int}
+    read:
+      score_threshold: {from: threshold, type: float}
+      candidates: {from: top_k, type: int}
     expect: 1+
 
   - id: head
@@ -79,13 +81,13 @@ steps:
       Concat(clamped(Slice(corners, 0), right), clamped(Slice(corners, 1), bottom))
     where: is_constant(anchors)
     read:
-      wx: {type: float, default: 1}
-      wy: {type: float, default: 1}
-      ww: {type: float, default: 1}
-      wh: {type: float, default: 1}
-      limit: float
-      right: float
-      bottom: float
+      x_weight: {from: wx, type: float, default: 1}
+      y_weight: {from: wy, type: float, default: 1}
+      w_weight: {from: ww, type: float, default: 1}
+      h_weight: {from: wh, type: float, default: 1}
+      log_limit: {from: limit, type: float}
+      x_max: {from: right, type: float}
+      y_max: {from: bottom, type: float}
     through: [Reshape, Flatten, Cast, Squeeze, Unsqueeze]
 
   - id: box_head
@@ -112,12 +114,13 @@ steps:
     where:
       - scalar(cap) >= 2**31 - 1
       - all([each in level.ranked for each in ranked or [scores]])
-    read: {iou: float}
+    read:
+      iou_threshold: {from: iou, type: float}
     through: [Reshape, Cast, Squeeze, Unsqueeze, Slice]
     inside: any_graph
     expect: 1+
 
-  # ---- Outputs: the best `most` detections, with boxes scaled back to the size of the input.
+  # ---- Outputs: the best `count` detections, with boxes scaled back to the size of the input.
   - id: result
     help: The export must give the boxes and scores of each image.
     for_each: {boxes: nms.boxes, scores: nms.scores}
@@ -127,14 +130,14 @@ steps:
       chosen = rows_of(boxes, kept)
       corners = Concat(rescaled(chosen, across), rescaled(chosen, down), _, _, axis=1)
     read:
-      most: int
-      across: {type: float, default: 1}
-      down: {type: float, default: 1}
+      count: {from: most, type: int}
+      x_factor: {from: across, type: float, default: 1}
+      y_factor: {from: down, type: float, default: 1}
     downstream_of: nms
 
   - help: All pictures must have one size, and each must put all its logits forward.
     let:
-      window: [0, 0, decode.right, decode.bottom]
+      window: [0, 0, decode.x_max, decode.y_max]
     require:
       - len(nms) == images
       - sum([size(scores) for scores in level.scores]) == size(logits)
@@ -154,7 +157,7 @@ steps:
       - match: y = (rows_of(found, _) | found) - step
         let: {first: -scalar(step)}
     read:
-      first: {type: int, default: 0}
+      first_class: {from: first, type: int, default: 0}
     through: [Reshape, Cast, Unsqueeze]
     expect: 0-1
   - id: filter
@@ -165,7 +168,7 @@ steps:
       - match: rows = NonZero(passed := best >= least)
         let: {threshold: "scalar(least) * (1 - 2**-23)"}  # `detect` tests with >, so take the float32 just below
     read:
-      threshold: {type: float, default: 0}
+      score_threshold: {from: threshold, type: float, default: 0}
     through: []
     expect: 0-1
   - id: filtered
@@ -175,8 +178,9 @@ steps:
     expect: 2-3
   - id: shortened
     match: y = Slice(x, 0, most, 0, None | 1)
-    where: x in result.corners + result.best + labels.found + numbering.y + filtered.y and most > 0
-    read: {most: int}
+    where: x in result.corners + result.best + labels.found + numbering.y + filtered.y and count > 0
+    read:
+      count: {from: most, type: int}
     through: []
     expect: any
   - id: counting
@@ -189,7 +193,7 @@ steps:
     expect: any
   - help: Export the model without the wrapper that changes its results. `--set` can change box_order and box_units.
     let:
-      max_detections: min(result.most, shortened.most) if shortened else result.most
+      max_detections: min(result.count, shortened.count) if shortened else result.count
     require:  # the wrapper treats all images and all outputs alike
       - len(numbering) in [0, images] and len(filter) in [0, images]
       - len(shortened) in [0, 2 * images, 3 * images]
@@ -204,12 +208,12 @@ steps:
     rewrite: |
       anchors = reshape(concat(level_anchors), [1, -1, 4])
       extent = anchors[:, :, 2:] - anchors[:, :, :2]
-      weights = [decode.wx, decode.wy, decode.ww, decode.wh]
+      weights = [decode.x_weight, decode.y_weight, decode.w_weight, decode.h_weight]
       deltas = raw_deltas if rank(logits) == 3 else Reshape(raw_deltas, [images, -1, 4])
       scores = logits if rank(logits) == 3 else Reshape(logits, [images, sum(level_sizes), -1])
       scaled = deltas if weights == [1, 1, 1, 1] else deltas / reshape(weights, [1, 1, 4])
       centre = Slice(scaled, [0], [2], axes=[2]) * extent + (anchors[:, :, :2] + 0.5 * extent)
-      half = Exp(Min(Slice(scaled, [2], [4], axes=[2]), decode.limit)) * (0.5 * extent)
+      half = Exp(Min(Slice(scaled, [2], [4], axes=[2]), decode.log_limit)) * (0.5 * extent)
       corners = Concat(centre - half, centre + half, axis=2)
 
   - use: detect
@@ -219,14 +223,14 @@ steps:
       boxes: boxes.corners
       scores: boxes.scores
       activation: sigmoid
-      first_class: numbering.first
-      score_threshold: max(level.threshold, filter.threshold)
+      first_class: numbering.first_class
+      score_threshold: max(level.score_threshold, filter.score_threshold)
       level_sizes: level_sizes
-      level_top_k: level.top_k
+      level_top_k: level.candidates
       clip_before: window
-      iou_threshold: nms.iou
+      iou_threshold: nms.iou_threshold
       max_detections: max_detections
-      box_scale: [result.across, result.down, result.across, result.down]
+      box_scale: [result.x_factor, result.y_factor, result.x_factor, result.y_factor]
       box_order: xyxy
       box_units: pixels
   - include: generic

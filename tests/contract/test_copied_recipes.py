@@ -43,6 +43,23 @@ tests:
     target: "8.5"
     expect: {matches: {decode: 1, total: 1}}
 """
+ON_RETINANET = """\
+format: 1
+name: mine
+version: "1.0.0"
+summary: Reads what the bundled recipe found.
+steps:
+  - include: retinanet_torchvision
+  - require:
+      - len(nms.iou) == len(result.most) == len(result.across) == images and dtype(nms.iou[0]) == "float32"
+      - len(level.threshold) == len(level.top_k) == len(decode.wx) == len(decode.limit) == len(level)
+      - len(unique(scalar(decode.right))) == 1 and numbering.first == filter.threshold == shortened.most == []
+tests:
+  - name: converts
+    model_file: tests/retinanet.onnx.xz
+    target: "8.5"
+    expect: {matches: {nms: 1}}
+"""
 
 
 def copy_out(folder, with_libraries):
@@ -67,9 +84,17 @@ def test_a_copy_passes_its_own_test(tmp_path, name, with_libraries):
     assert result.ok and result.tests, str(result)
 
 
-@pytest.mark.parametrize("with_libraries", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_an_includer_of_lib_ssd_reads_its_steps(tmp_path, with_libraries):
+@pytest.mark.parametrize(
+    ("text", "with_libraries"),
+    [
+        pytest.param(ON_LIB_SSD, False, id="ssd"),
+        pytest.param(ON_LIB_SSD, True, id="copied ssd", marks=pytest.mark.slow),
+        pytest.param(ON_RETINANET, False, id="retinanet", marks=pytest.mark.slow),
+    ],
+)
+def test_an_includer_reads_the_steps_that_it_includes(tmp_path, text, with_libraries):
     path = copy_out(tmp_path / "copy", with_libraries) / "mine.yaml"
-    path.write_text(ON_LIB_SSD)
+    path.with_name("retinanet_torchvision.yaml").unlink()
+    path.write_text(text)
     result = recipe_engine.run_tests(path)
     assert result.ok and result.tests, str(result)

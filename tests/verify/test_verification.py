@@ -34,9 +34,9 @@ def miswritten(folder, recipe, old, new):
         (SSD, "ssd_tf2", "max_detections: max_detections", "max_detections: 90"),
         (SSD, "ssd_tf2", "max_per_class: nms.max_per_class", "max_per_class: 90"),
         (SSD, "ssd_tf2", "decode.width / 2", "decode.width / 1.97"),
-        (RETINANET, "retinanet_torchvision", "decode.limit", "1.0"),
+        (RETINANET, "retinanet_torchvision", "decode.log_limit", "1.0"),
         (RETINANET, "retinanet_torchvision", "clip_before:", "clip_after:"),
-        ("retinanet_tuned_torch2_slim", "retinanet_torchvision", "level_top_k: level.top_k", "level_top_k: 1000"),
+        ("retinanet_tuned_torch2_slim", "retinanet_torchvision", "level_top_k: level.candidates", "level_top_k: 1000"),
     ],
 )
 def test_a_recipe_that_misreads_its_model_fails_and_leaves_nothing(name, recipe, old, new, export, cli, tmp_path):
