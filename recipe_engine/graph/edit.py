@@ -175,6 +175,6 @@ def copy_nodes(model: Model, source: Graph, into: Graph, mapping: dict[Tensor, T
 def _twin(model: Model, tensor: Tensor, mapping: dict[Tensor, Tensor]) -> Tensor:
     if not tensor.name:
         return absent()
-    mapping[tensor] = twin = model.tensor(tensor.name, tensor.dtype)
-    twin.container_type, twin.declared_rank = tensor.container_type, tensor.declared_rank
-    return twin
+    mapping[tensor] = copied = model.tensor(tensor.name, tensor.dtype)
+    copied.container_type, copied.declared_rank = tensor.container_type, tensor.declared_rank
+    return copied

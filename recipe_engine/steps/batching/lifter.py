@@ -1,4 +1,4 @@
-"""The batched twin of each tensor, and the forms in which a rule can ask for it."""
+"""The batched copy of each tensor, and the forms in which a rule can ask for it."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def once_for_each_image(lifter: Lifter, node: Node, operands: Operands) -> list[
 
 
 def per_image(tensor: Tensor) -> tuple[int, ...]:
-    """The batched twin's shape, after its batch axis."""
+    """The batched copy's shape, after its batch axis."""
     return tensor.dims[1:] if tensor.dims[:1] == (1,) else tensor.dims
 
 
@@ -63,18 +63,18 @@ class Lifter:
                 self.wide[tensor] = self.shaped(result, per_image(tensor))
 
     def take_over(self, tensor: Tensor) -> Tensor:
-        """The twin, under the tensor's own name."""
+        """The batched copy, under the tensor's own name."""
         if tensor not in self.wide:
             return tensor
         if tensor not in self.taken_over:
-            twin = self.wide[tensor]
-            if tensor not in self.inputs:  # a twin may serve several tensors
-                self.wide[tensor] = self.model.tensor(tensor.name, twin.dtype, twin.shape)
+            batched = self.wide[tensor]
+            if tensor not in self.inputs:  # a batched copy may serve several tensors
+                self.wide[tensor] = self.model.tensor(tensor.name, batched.dtype, batched.shape)
                 if tensor.is_cut:  # on the way to the outputs, or it would be pruned
-                    redirect(self.model, twin, self.wide[tensor])
-                self.ops.node("Identity", [twin], [self.wide[tensor]], {})
-            twin = self.wide[tensor]
-            twin.name, tensor.name, twin.is_cut = tensor.name, twin.name, tensor.is_cut
+                    redirect(self.model, batched, self.wide[tensor])
+                self.ops.node("Identity", [batched], [self.wide[tensor]], {})
+            batched = self.wide[tensor]
+            batched.name, tensor.name, batched.is_cut = tensor.name, batched.name, tensor.is_cut
             self.taken_over.add(tensor)
         return self.wide[tensor]
 
@@ -97,7 +97,7 @@ class Lifter:
         return self.shaped(self.spread(tensor), tensor.dims[1:], tensor.dims[0])
 
     def spread(self, tensor: Tensor) -> Tensor:
-        """The twin; for a tensor that is the same for every image, a copy for each."""
+        """The batched copy; for a tensor that is the same for every image, a copy for each."""
         if tensor in self.wide:
             return self.wide[tensor]
         sizes = per_image(tensor)
