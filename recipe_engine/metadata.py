@@ -101,6 +101,13 @@ class Detection:
     level_top_k: int | None = None
     clip_after: list[float] | None = None  # a window, in the outputs' order and units
     drop_empty: bool = False
+    keypoints: list[int] | None = since(2, None)  # noqa: RUF009  points of a detection, and values of a point
+    angles: bool = since(2, False)  # whether the boxes are turned
+    masks: str | None = since(2, None)  # what a mask lies over: the whole `input`, or its `box`
+    class_offset: float | None = since(2, None)  # in pixels, where NMS keeps classes apart by shifting their boxes
+    probiou_scale: float | None = since(2, None)  # set where NMS is Fast NMS on the probabilistic IoU
+    input_size: list[int] | None = since(1, None)  # noqa: RUF009  width and height, where a field above needs them
+    ranks_best_class: bool = since(1, False)  # the budget of candidates counts boxes, and not box and class pairs
 
 
 @dataclass

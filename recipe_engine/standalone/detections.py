@@ -6,49 +6,62 @@ from typing import Any
 import numpy as np
 
 from . import nms
+from .extras import OUTPUT_PREFIX, extra_names, gathered, names_before_nms
+from .geometry import x_first
 from .preprocessing import ImageTransform
 
 DETECTOR_OUTPUTS = ("num_detections", "detection_boxes", "detection_scores", "detection_classes")
 HOST_NMS_OUTPUTS = ("boxes", "scores")
 CANDIDATE_COUNT = "num_candidates"
-SWAPPED_AXES = [1, 0, 3, 2]
 
 
 class Detections:
-    def __init__(self, boxes: Any, scores: Any, classes: Any) -> None:
-        self.boxes, self.scores, self.classes = boxes, scores, classes
+    def __init__(self, boxes: Any, scores: Any, classes: Any, extras: "dict[str, Any] | None" = None) -> None:
+        self.boxes, self.scores, self.classes, self.extras = boxes, scores, classes, extras or {}
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def only(self, chosen: Any) -> "Detections":
-        return Detections(self.boxes[chosen], self.scores[chosen], self.classes[chosen])
+        extras = {name: values[chosen] for name, values in self.extras.items()}
+        return Detections(self.boxes[chosen], self.scores[chosen], self.classes[chosen], extras)
 
     def with_boxes(self, boxes: Any) -> "Detections":
-        return Detections(boxes, self.scores, self.classes)
+        return Detections(boxes, self.scores, self.classes, self.extras)
+
+    def with_extras(self, extras: "dict[str, Any]") -> "Detections":
+        return Detections(self.boxes, self.scores, self.classes, extras)
 
 
 def output_names(rules: Any) -> "tuple[str, ...]":
-    return HOST_NMS_OUTPUTS if rules.nms == "none" else DETECTOR_OUTPUTS
+    if rules.nms == "none":
+        return (*HOST_NMS_OUTPUTS, *names_before_nms(rules))
+    return (*DETECTOR_OUTPUTS, *(OUTPUT_PREFIX + name for name in extra_names(rules)))
 
 
 def read_detections(outputs: "Mapping[str, Any]", rules: Any) -> "list[Detections]":
     """One for each image, in the model's own box order and units."""
+    images = zip(*(outputs[name] for name in output_names(rules)))
     if rules.nms == "none":
-        return [host_nms(boxes, scores, rules) for boxes, scores in zip(outputs["boxes"], outputs["scores"])]
-    counts, *lists = (outputs[name] for name in DETECTOR_OUTPUTS)
-    return [Detections(*(rows[image, : int(count)] for rows in lists)) for image, count in enumerate(counts.ravel())]
+        names = names_before_nms(rules)
+        return [host_nms(boxes, scores, rules, dict(zip(names, extras))) for boxes, scores, *extras in images]
+    return [
+        Detections(boxes, scores, classes, dict(zip(extra_names(rules), extras))).only(slice(int(count.ravel()[0])))
+        for count, boxes, scores, classes, *extras in images
+    ]
 
 
-def host_nms(boxes: Any, scores: Any, rules: Any) -> Detections:
-    rows, columns = nms.select(boxes, scores, rules)
-    return Detections(nms.clipped(boxes[rows], rules.clip_after), scores[rows, columns], columns + rules.first_class)
+def host_nms(boxes: Any, scores: Any, rules: Any, extras: "Mapping[str, Any] | None" = None) -> Detections:
+    """`extras` are those of `names_before_nms`."""
+    extras = extras or {}
+    rows, columns = nms.select(boxes, scores, rules, extras.get("angles"))
+    final = nms.clipped(boxes[rows], rules.clip_after)
+    return Detections(final, scores[rows, columns], columns + rules.first_class, gathered(extras, rows, final, rules))
 
 
 def picture_boxes(found: Detections, rules: Any, transform: ImageTransform) -> Any:
     """Left, top, right and bottom, in the picture's own pixels."""
-    boxes = found.boxes[:, SWAPPED_AXES] if rules.box_order == "yxyx" else found.boxes
-    corners = transform.to_picture(boxes.reshape(-1, 2, 2), rules.box_units == "normalized")
+    corners = transform.to_picture(x_first(found.boxes, rules).reshape(-1, 2, 2), rules.box_units == "normalized")
     return transform.clip(corners).reshape(-1, 4)
 
 
@@ -63,7 +76,7 @@ def layout_faults(outputs: "Mapping[str, Any]", rules: Any) -> "list[str]":
     """How the outputs break their contract, whatever the reference says."""
     if rules.nms == "none":
         return []
-    counts, *lists = (outputs[name] for name in DETECTOR_OUTPUTS)
+    counts, *lists = (outputs[name] for name in output_names(rules))
     faults = set()
     for image, count in enumerate(counts.ravel()):
         if not 0 <= count <= lists[0].shape[1]:

@@ -15,6 +15,7 @@ from .detections import (
     read_detections,
 )
 from .matching import Candidates, Matcher
+from .picture_extras import in_picture
 from .preprocessing import ImageTransform
 from .tolerances import Tolerance
 
@@ -23,10 +24,11 @@ def describe(outputs: "dict[str, Any]", transform: ImageTransform, model: "dict[
     rules = SimpleNamespace(**model["detection"])
     found = read_detections(outputs, rules)[0]
     found = found.only(found.scores >= min_score)
-    items = [
-        {"box": box.tolist(), "score": float(score), "class_id": int(n), "label": model["labels"].get(str(int(n)))}
-        for box, score, n in zip(picture_boxes(found, rules, transform), found.scores, found.classes)
-    ]
+    items = in_picture(found, rules, transform)
+    for item, score, number in zip(items, found.scores, found.classes):
+        item.update(score=float(score), class_id=int(number), label=model["labels"].get(str(int(number))))
+        if "mask" in item:
+            item["mask"] = item["mask"].rle()
     warning = model["budget"] and full_budget(outputs, 0, rules, model["budget"])
     return {"detections": items, "warnings": [warning] if warning else []}
 
@@ -39,7 +41,9 @@ def judge(
     if rules.nms == "none":  # the caller may apply any rules to these outputs, so they are compared as tensors
         return [], []
     matcher = Matcher(rules, extent(rules, *model["size"]), tolerance)
-    among = Candidates(sample["candidate_boxes"], sample["candidate_scores"]) if "candidate_boxes" in sample else None
+    among = None
+    if "candidate_boxes" in sample:
+        among = Candidates(sample["candidate_boxes"], sample["candidate_scores"], sample.get("candidate_angles"))
     verdicts = [(False, fault) for fault in layout_faults(actual, rules)]
     for expected, found in zip(read_detections(sample, rules), read_detections(actual, rules)):
         comparison = matcher.compare(expected, found, among)

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .detections import Detections
-from .nms import clipped, overlaps
+from .extras import differences
+from .geometry import gaussians, probiou
+from .nms import as_compared, clipped, overlaps
 from .tolerances import CORNER_ERROR, Tolerance
 
 
@@ -15,6 +17,7 @@ class Candidates(NamedTuple):
 
     boxes: Any  # [N, 4], in the outputs' order and units, but not yet clipped; or None
     scores: Any  # [N, C]
+    angles: Any = None  # [N], where the boxes are turned
 
 
 class Comparison(NamedTuple):
@@ -22,10 +25,20 @@ class Comparison(NamedTuple):
     partners: Detections  # the same, as found
     missing: Detections  # only in the expected set, and no tie explains it
     extra: Detections
+    altered: "dict[str, Any]"  # for each kind of extra, which of the matched detections differ in it
 
     @property
     def agrees(self) -> bool:
-        return not len(self.missing) and not len(self.extra)
+        return not len(self.missing) and not len(self.extra) and not self.is_altered.any()
+
+    @property
+    def is_altered(self) -> Any:
+        return np.any([np.zeros(len(self.matched), bool), *self.altered.values()], axis=0)
+
+    @property
+    def among_matched(self) -> "Comparison":
+        """Without the detections that only one set has."""
+        return self._replace(missing=self.missing.only(slice(0)), extra=self.extra.only(slice(0)))
 
     @property
     def best_unmatched_score(self) -> float:
@@ -36,11 +49,14 @@ class Comparison(NamedTuple):
         matched, missing, extra = (
             int((~(side.scores < tolerance.confident)).sum()) for side in (self.matched, self.missing, self.extra)
         )
-        return 2 * matched, 2 * matched + missing + extra
+        altered = int((self.is_altered & ~(self.matched.scores < tolerance.confident)).sum())
+        return 2 * (matched - altered), 2 * matched + missing + extra
 
     def __str__(self) -> str:
         text = f"{len(self.matched)} detections match, {len(self.missing)} missing, {len(self.extra)} extra"
-        if self.agrees:
+        for name, differs in self.altered.items():
+            text += f"; the {name} of {differs.sum()} matched ones differ" if differs.any() else ""
+        if not len(self.missing) and not len(self.extra):
             return text
         odd, kind = (self.missing, "missing") if len(self.missing) else (self.extra, "extra")
         box = ", ".join(f"{corner:.4g}" for corner in odd.boxes[0])
@@ -58,9 +74,21 @@ class Matcher:
         missing = expected.only(np.setdiff1d(np.arange(len(expected)), rows))
         extra = found.only(np.setdiff1d(np.arange(len(found)), columns))
         tied_missing, tied_extra = self._ties(missing, extra, expected, found, candidates)
-        return Comparison(
-            expected.only(rows), found.only(columns), missing.only(~tied_missing), extra.only(~tied_extra)
-        )
+        matched, partners = expected.only(rows), found.only(columns)
+        altered = self._altered(matched, partners, candidates)
+        return Comparison(matched, partners, missing.only(~tied_missing), extra.only(~tied_extra), altered)
+
+    def _altered(self, matched: Detections, partners: Detections, among: "Candidates | None") -> "dict[str, Any]":
+        """A tie may have let a neighbouring candidate win, whose box matches but whose extras are its own."""
+        altered = differences(matched, partners, self.rules, self.tolerance)
+        if among is not None and among.boxes is not None and any(differs.any() for differs in altered.values()):
+            is_one_candidate = self._nearest_rows(matched, among) == self._nearest_rows(partners, among)
+            altered = {name: differs & is_one_candidate for name, differs in altered.items()}
+        return altered
+
+    def _nearest_rows(self, detections: Detections, among: Candidates) -> Any:
+        final = clipped(among.boxes, self.rules.clip_after)
+        return np.array([(np.abs(final - box) / self.size).max(1).argmin() for box in detections.boxes], int)
 
     def pairs(self, first: Detections, second: Detections) -> "tuple[Any, Any]":
         """The places of the matched detections in each set, one to one, nearest first."""
@@ -110,8 +138,8 @@ class Matcher:
                 (overlapping & (np.abs(gap) <= self.tolerance.score_tie))
                 | (self._at_a_cap(missing, extra, found) & (np.abs(gap) <= self.tolerance.score))
             )
-            tied_missing = swapped.any(1) | (real_missing & self._at_a_threshold(missing, found))
-            tied_extra = swapped.any(0) | (real_extra & self._at_a_threshold(extra, expected))
+            tied_missing = swapped.any(1) | (real_missing & self._at_a_threshold(missing, found, among))
+            tied_extra = swapped.any(0) | (real_extra & self._at_a_threshold(extra, expected, among))
             # A box that a tie keeps goes on to suppress its own rivals.
             for _ in range(len(missing) + len(extra)):
                 more_missing = (overlapping & (gap < 0) & tied_extra).any(1) & real_missing & ~tied_missing
@@ -159,16 +187,33 @@ class Matcher:
         return np.searchsorted(scores, odd.scores + margin, "right") - np.searchsorted(scores, odd.scores - margin) > 1
 
     def _rivalry(self, first: Detections, second: Detections) -> Any:
-        compete = self.rules.class_agnostic | (first.classes[:, None] == second.classes)
-        return np.where(compete, overlaps(first.boxes, second.boxes), 0)
+        rules = self.rules
+        (own, own_groups), (other, groups) = (as_compared(side.boxes, side.classes, rules) for side in (first, second))
+        if rules.probiou_scale:
+            shapes = gaussians(own, first.extras["angles"], rules), gaussians(other, second.extras["angles"], rules)
+            return np.where(own_groups[:, None] == groups, probiou(*shapes), 0)
+        return np.where(own_groups[:, None] == groups, overlaps(own, other), 0)
 
-    def _at_a_threshold(self, odd: Detections, other: Detections) -> Any:
+    def _at_a_threshold(self, odd: Detections, other: Detections, among: "Candidates | None") -> Any:
         rules, tolerance = self.rules, self.tolerance
         tied = np.abs(odd.scores - rules.score_threshold) <= tolerance.score
-        if tolerance.iou_tie < rules.iou_threshold < 1:
+        if rules.probiou_scale and rules.iou_threshold < 1 and among is not None and among.angles is not None:
+            tied |= self._undecided_in_fast_nms(odd, among)
+        elif tolerance.iou_tie < rules.iou_threshold < 1:
             borderline = np.abs(self._rivalry(odd, other) - rules.iou_threshold) <= tolerance.iou_tie
             tied |= (borderline & (other.scores > odd.scores[:, None])).any(1)
         return tied
+
+    def _undecided_in_fast_nms(self, odd: Detections, among: Candidates) -> Any:
+        """Any better candidate may suppress a box, kept or not. Does one perhaps do so, and none for certain?"""
+        rules, tolerance = self.rules, self.tolerance
+        rows, columns = np.nonzero(among.scores > rules.score_threshold)
+        angles = {"angles": among.angles[rows]}
+        rivals = Detections(among.boxes[rows], among.scores[rows, columns], columns + rules.first_class, angles)
+        excess, lead = self._rivalry(odd, rivals) - rules.iou_threshold, rivals.scores - odd.scores[:, None]
+        is_another = rows != self._nearest_rows(odd, among)[:, None]
+        perhaps = is_another & (excess >= -tolerance.iou_tie) & (lead >= -tolerance.score_tie)
+        return perhaps.any(1) & ~(perhaps & (excess > tolerance.iou_tie) & (lead > tolerance.score_tie)).any(1)
 
     def _full_caps(self, odd: Detections, other: Detections) -> "Iterator[tuple[Any, float]]":
         """For each cap that the other set has reached: its class, or None for all, and the last score under it."""

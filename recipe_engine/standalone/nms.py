@@ -1,4 +1,4 @@
-"""Plain greedy NMS on the host: the meaning that every NMS implementation is held to.
+"""Plain NMS on the host: the meaning that every NMS implementation is held to.
 
 `rules` has the attributes of `metadata.Detection`.
 """
@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from .geometry import gaussians, input_extent, probiou, x_first
+
 _FIRST_TRY = 4096  # candidates; nearly every picture is decided by far fewer than it has
 
 
-def select(boxes: Any, scores: Any, rules: Any) -> "tuple[Any, Any]":
+def select(boxes: Any, scores: Any, rules: Any, angles: Any = None) -> "tuple[Any, Any]":
     """The rows and columns that the rules keep of one image's boxes [N, 4] and scores [N, C], with no budget."""
     allowed, final = candidates(scores, rules), clipped(boxes, rules.clip_after)
     is_real = (final[:, 2:] - final[:, :2]).prod(1) > 0 if rules.drop_empty else np.ones(len(boxes), bool)
@@ -20,7 +22,12 @@ def select(boxes: Any, scores: Any, rules: Any) -> "tuple[Any, Any]":
     while True:
         rows, columns = ranked_pairs(scores, allowed, most)
         kept: list[int] = []
-        for index in _within_class_caps(boxes[rows], columns, rules):
+        rivals, groups = as_compared(boxes[rows], columns, rules)
+        if rules.probiou_scale:
+            left = fast_survivors(gaussians(rivals, angles[rows], rules), groups, rules.iou_threshold)
+        else:
+            left = survivors(rivals, groups, rules.iou_threshold)
+        for index in _within_class_caps(left, groups_of(columns, rules), rules):
             if is_real[rows[index]]:
                 kept.append(index)
             if len(kept) == rules.max_detections:
@@ -57,16 +64,24 @@ def ranked_pairs(scores: Any, allowed: Any, most: "int | None" = None) -> "tuple
 
 
 def groups_of(columns: Any, rules: Any) -> Any:
-    """Boxes compete within a group."""
+    """`max_per_class` holds for each group."""
     return np.zeros_like(columns) if rules.class_agnostic else columns
 
 
-def _within_class_caps(boxes: Any, columns: Any, rules: Any) -> "Iterator[int]":
+def as_compared(boxes: Any, columns: Any, rules: Any) -> "tuple[Any, Any]":
+    """The boxes whose overlaps NMS measures, and the groups within which it does."""
+    if not rules.class_offset:
+        return boxes, groups_of(columns, rules)
+    step = x_first(np.tile(rules.class_offset * input_extent(rules) / rules.input_size, (1, 2)), rules)
+    return boxes + columns[:, None] * step, np.zeros_like(columns)
+
+
+def _within_class_caps(left: "Iterator[int]", groups: Any, rules: Any) -> "Iterator[int]":
     counts: Counter[int] = Counter()
-    groups, group_count = groups_of(columns, rules), 1 if rules.class_agnostic else rules.num_classes
-    for index in survivors(boxes, groups, rules.iou_threshold):
+    group_count = 1 if rules.class_agnostic else rules.num_classes
+    for index in left:
         counts[groups[index]] += 1
-        if counts[groups[index]] <= (rules.max_per_class or len(columns)):
+        if counts[groups[index]] <= (rules.max_per_class or len(groups)):
             yield index
         elif len(counts) == group_count and min(counts.values()) >= rules.max_per_class:
             return
@@ -83,6 +98,14 @@ def survivors(boxes: Any, groups: Any, threshold: float, *, or_equal: bool = Fal
             rivals = index + 1 + np.flatnonzero(alive[index + 1 :] & (groups[index + 1 :] == groups[index]))
             overlap = overlaps(boxes[index : index + 1], boxes[rivals])[0]
             alive[rivals[overlap >= limit if or_equal else overlap > limit]] = False
+
+
+def fast_survivors(shapes: Any, groups: Any, threshold: float) -> "Iterator[int]":
+    """Fast NMS. Of `gaussians` in falling order of score, those that no earlier one of their group overlaps."""
+    for index in range(len(shapes)):
+        rivals = shapes[:index][groups[:index] == groups[index]]
+        if threshold >= 1 or not (probiou(shapes[index : index + 1], rivals) > threshold).any():
+            yield index
 
 
 def overlaps(first: Any, second: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from recipe_engine.graph.ir import Array
+from recipe_engine.standalone.picture_extras import PictureMask
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,35 @@ class DetectedObject:
     score: float
     class_id: int
     label: str | None
+    keypoints: tuple[tuple[float, ...], ...] | None = None  # x and y in the picture's pixels, then perhaps a score
+    angle: float | None = None  # in radians, clockwise on the screen; `box` is the one before turning about its centre
+    _mask: PictureMask | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def mask(self) -> Array | None:
+        """[height, width] of booleans. It is made anew on each use, so that many predictions take little memory."""
+        return self._mask.array() if self._mask else None
 
     def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "box": list(self.box)}
+        result = {"box": list(self.box), "score": self.score, "class_id": self.class_id, "label": self.label}
+        extras = {
+            "keypoints": self.keypoints and finite_list(np.array(self.keypoints)),
+            "angle": self.angle,
+            "mask": self._mask and self._mask.rle(),
+        }
+        return result | {name: value for name, value in extras.items() if value is not None}
+
+    def line(self) -> str:
+        left, top, right, bottom = map(round, self.box)
+        name = self.label or f"class {self.class_id}"
+        parts = [f"  {self.score:.3f}  {name:<16} x {left} to {right}, y {top} to {bottom}"]
+        if self.angle is not None:
+            parts.append(f"turned by {np.degrees(self.angle):.0f} degrees")
+        if self.keypoints:
+            parts.append(f"{len(self.keypoints)} keypoints")
+        if self._mask:
+            parts.append(f"a mask of {self._mask.patch()[2].sum()} pixels")
+        return ", ".join(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +77,7 @@ class Prediction:
     def lines(self) -> Iterator[str]:
         count = "" if self.detections is None else f": {len(self.detections)} detection(s)"
         yield f"{self.image} ({self.width}x{self.height}){count}"
-        for item in self.detections or ():
-            left, top, right, bottom = map(round, item.box)
-            name = item.label or f"class {item.class_id}"
-            yield f"  {item.score:.3f}  {name:<16} x {left} to {right}, y {top} to {bottom}"
+        yield from (item.line() for item in self.detections or ())
         for name, array in (self.outputs or {}).items():
             facts = _summary(name, array)
             values = "" if None in (facts["min"], facts["max"]) else f"  from {facts['min']:.4g} to {facts['max']:.4g}"

@@ -17,6 +17,7 @@ steps:
       level_top_k: {type: int, min: 1, help: The most box and class pairs that one level puts forward.}
       best_class_only: {type: bool, default: false, help: Each box stands only for its best class.}
       class_agnostic: {type: bool, default: false, help: Boxes suppress those of other classes too.}
+      class_offset: {type: float, min: 0, help: "Where the source keeps classes apart by shifting each one's boxes by this many pixels along both axes. Boxes that are larger than the shift can still meet."}
       clip_before: {type: numbers, help: "A window of four corners, that boxes are clipped to before NMS."}
       clip_after: {type: numbers, help: "The same, after NMS."}
       drop_empty: {type: bool, default: false, help: "Drop boxes with no area, after `clip_after` and before `max_detections`."}
@@ -25,6 +26,13 @@ steps:
       box_units: {type: choice, choices: [pixels, normalized], required: true, help: "Of the final corners, relative to the model's input."}
       raw_boxes: {type: tensor, help: "The head's output that `boxes` is decoded from. Verification feeds both models' post-processing from here, and it is where FP32 starts."}
       raw_scores: {type: tensor, help: "The same for `scores`, with its batch and its order of elements."}
+      raw_table: {type: tensor, help: "Where the source selects from one table: that tensor, with a row for each box that holds its corners (centre and size, if it has an angle), its scores and its extras. Verification feeds the source's post-processing from here."}
+      keypoints: {type: tensor, help: "[B, N, P, 2 or 3]: x and y in `box_units`, then perhaps a score. Adds the output `detection_keypoints`."}
+      angles: {type: tensor, help: "[B, N], in radians from the x axis towards the y axis; `boxes` are the corners before turning. Adds `detection_angles`."}
+      mask_coefficients: {type: tensor, help: "[B, N, M]. A detection's mask is the sigmoid of the prototypes weighted by these, and zero outside its box. Adds `detection_masks`."}
+      mask_prototypes: {type: tensor, help: "[B, M, h, w], over the whole input."}
+      nms_rule: {type: choice, choices: [greedy_iou, fast_probiou], default: greedy_iou, help: "`greedy_iou` ignores any angles. `fast_probiou` is for turned boxes: the overlap is the probabilistic IoU, and suppressed boxes suppress others too."}
+      probiou_scale: {type: float, min: 1.0e-9, default: 1, help: "A factor on the pixels before the probabilistic IoU is taken. It matters for tiny boxes, whose moments come near the formula's epsilon."}
       source_selects: {type: bool, help: "Whether the source's outputs are detections, chosen by NMS or a TopK, and not one row for each box. Default: whether it has a NonMaxSuppression."}
     parameters:
       nms: {type: choice, choices: [auto, efficient, batched, portable, none], default: auto, help: The NMS implementation.}

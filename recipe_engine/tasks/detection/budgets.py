@@ -12,7 +12,7 @@ from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Array, Tensor
 from recipe_engine.metadata import Detection
 from recipe_engine.runtime.cpu_plugins import EFFICIENT_CANDIDATES
-from recipe_engine.standalone.nms import candidates, groups_of, overlaps, ranked_pairs, survivors
+from recipe_engine.standalone.nms import as_compared, candidates, overlaps, ranked_pairs, survivors
 from recipe_engine.tasks.detection.nms.efficient import LOWEST_THRESHOLD
 from recipe_engine.tasks.detection.nms.job import Budgets, logit
 from recipe_engine.tasks.detection.nms.masks import FloatMasks
@@ -34,11 +34,13 @@ def candidate_limit(rules: Detection, budgets: Budgets) -> Limit | None:
     else:
         most = max(most, budgets.survivors) if rules.nms == "batched" else most
         found = Limit(most, f"the budget of {most} candidates ran out; --set candidates=N raises it")
-    return found if boxes * (1 if rules.nms == "batched" else rules.num_classes) > found.limit else None
+    pairs = boxes if rules.nms == "batched" or rules.ranks_best_class else boxes * rules.num_classes
+    return found if pairs > found.limit else None
 
 
 def count_candidates(ops: Builder, keys: Tensor, rules: Detection, keys_are_logits: bool) -> Tensor:
     """[B, 1]: in the graph, the number that `candidate_limit` bounds."""
+    keys = ops.ReduceMax(keys, axes=[2]) if rules.ranks_best_class else keys
     passes = FloatMasks(ops).above(keys, logit(rules.score_threshold) if keys_are_logits else rules.score_threshold)
     if rules.nms == "batched":
         count = ops.ReduceMax(ops.ReduceSum(passes, axes=[1], keepdims=0), axes=[1])
@@ -70,16 +72,16 @@ def _ends(boxes: Array | None, scores: Array, rules: Detection, budgets: Budgets
             yield float(by_class[-budget.limit - 1].max()), budget.advice
     elif budget and len(ranked) > budget.limit:
         yield float(ranked[budget.limit]), budget.advice
-    if boxes is None:
+    if boxes is None or rules.probiou_scale:  # Fast NMS has no rounds
         return
-    groups, most = groups_of(columns, rules), budgets.candidates
+    (boxes, groups), most = as_compared(boxes[rows], columns, rules), budgets.candidates
     if rules.nms == "portable":
         advice = f"the budget of {budgets.rounds} rounds ran out; --set rounds=N raises it"
-        for index in _unsettled(boxes[rows[:most]], groups[:most], rules.iou_threshold, budgets.rounds)[:1]:
+        for index in _unsettled(boxes[:most], groups[:most], rules.iou_threshold, budgets.rounds)[:1]:
             yield float(ranked[index]), advice
     elif rules.nms in ("efficient", "batched"):
         advice = f"the budget of {budgets.survivors} survivors ran out; --set survivors=N raises it"
-        kept = survivors(boxes[rows], groups, rules.iou_threshold)
+        kept = survivors(boxes, groups, rules.iou_threshold)
         for index in itertools.islice(kept, budgets.survivors, budgets.survivors + 1):
             yield float(ranked[index]), advice
 

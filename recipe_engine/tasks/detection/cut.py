@@ -13,6 +13,7 @@ import numpy as np
 from recipe_engine.graph.ir import Array
 from recipe_engine.metadata import Detection, ModelInfo, from_json
 from recipe_engine.standalone import nms
+from recipe_engine.standalone.extras import names_before_nms
 from recipe_engine.tasks.detection.nms.finish import Corners
 from recipe_engine.tasks.detection.nms.job import Budgets
 
@@ -20,7 +21,7 @@ from recipe_engine.tasks.detection.nms.job import Budgets
 @dataclass
 class Cut:
     # The result's inner tensors by role: the heads, `raw_boxes` and `raw_scores`; what the recipe decoded from them,
-    # `decoded_boxes` and `decoded_scores`; and what NMS is given, `boxes` and `keys`.
+    # `decoded_boxes`, `decoded_scores` and each extra's; and what NMS is given, `boxes` and `keys`.
     tensors: dict[str, str]
     source_heads: list[str]
     shared: dict[str, str]  # inner tensors that the source has too, with their names there
@@ -36,6 +37,7 @@ class Cut:
     background_last: bool = False
     best_class_only: bool = False
     clip_before: list[float] | None = None
+    source_table: list[str] = field(default_factory=list)  # `raw_table` and any prototypes, by the source's names
     decode: str | None = field(default=None, repr=False)  # see reference.py
 
     @property
@@ -44,20 +46,24 @@ class Cut:
         rules = self.source_rules
         return sum(rules.level_sizes or ()), rules.num_classes + self.background + self.background_last
 
+    @property
+    def extra_roles(self) -> dict[str, str]:
+        """By the extras' names."""
+        return {name: f"decoded_{name}" for name in names_before_nms(self.source_rules)}
+
     def activated(self, keys: Array) -> Array:
         """The scores, from what NMS is given."""
-        return np.asarray(nms.sigmoid(keys)) if self.activation == "sigmoid" else keys
+        scores = np.asarray(nms.sigmoid(keys)) if self.activation == "sigmoid" else keys
+        if self.best_class_only:
+            return np.where(np.arange(keys.shape[1]) == keys.argmax(1)[:, None], scores, np.float32(0))
+        return scores
 
     def class_scores(self, decoded: Array) -> Array:
         """On the host, what the graph makes of one image's decoded scores."""
         if self.activation == "softmax":
             powers = np.exp(decoded - decoded.max(1, keepdims=True))
             decoded = powers / powers.sum(1, keepdims=True)
-        keys = decoded[:, int(self.background) : decoded.shape[1] - self.background_last]
-        scores = self.activated(keys)
-        if self.best_class_only:
-            return np.where(np.arange(keys.shape[1]) == keys.argmax(1)[:, None], scores, np.float32(0))
-        return scores
+        return self.activated(decoded[:, int(self.background) : decoded.shape[1] - self.background_last])
 
 
 def cut_of(info: ModelInfo) -> Cut | None:

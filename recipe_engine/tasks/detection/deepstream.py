@@ -15,7 +15,9 @@ from onnx import TensorProto
 
 from recipe_engine.graph.chain import Chain
 from recipe_engine.metadata import Detection, Feed
-from recipe_engine.standalone.detections import DETECTOR_OUTPUTS, SWAPPED_AXES
+from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
+from recipe_engine.standalone.extras import extra_names, keypoint_factors
+from recipe_engine.standalone.geometry import SWAPPED_AXES
 from recipe_engine.standalone.preprocessing import picture_size
 from recipe_engine.tasks.base import Nvinfer
 
@@ -24,6 +26,7 @@ PARSER_LIBRARY = "/opt/nvidia/deepstream/deepstream/lib/libnvds_infercustomparse
 
 
 def adapt_outputs(chain: Chain, rules: Detection, feed: Feed) -> Detection:
+    adapted = replace(rules, box_order="yxyx", box_units="normalized")
     for value in chain.graph.output:
         steps: list[tuple[str, tuple[Any, ...], dict[str, Any]]] = []
         if value.type.tensor_type.elem_type != TensorProto.FLOAT:
@@ -32,6 +35,8 @@ def adapt_outputs(chain: Chain, rules: Detection, feed: Feed) -> Detection:
             steps.append(("Gather", (np.array(SWAPPED_AXES, np.int32),), {"axis": 2}))
         if value.name == DETECTOR_OUTPUTS[1] and rules.box_units != "normalized":
             steps.append(("Div", (np.array([[picture_size(feed) * 2]], np.float32),), {}))
+        if value.name == "detection_keypoints":
+            steps.append(("Mul", (keypoint_factors(rules, adapted).reshape(1, 1, 1, -1),), {}))
         if steps:
             tensor = chain.fresh("source")
             chain.rename(value.name, tensor)
@@ -39,7 +44,7 @@ def adapt_outputs(chain: Chain, rules: Detection, feed: Feed) -> Detection:
                 tensor = chain.add(op, tensor, *operands, **attributes)
             chain.nodes[-1].output[0] = value.name
             value.type.tensor_type.elem_type = TensorProto.FLOAT
-    return replace(rules, box_order="yxyx", box_units="normalized")
+    return adapted
 
 
 def parser_settings(rules: Detection, labels: Mapping[int, str]) -> Nvinfer:
@@ -54,4 +59,10 @@ def parser_settings(rules: Detection, labels: Mapping[int, str]) -> Nvinfer:
     }
     # One line for every class number: nvinfer skips empty lines, and splits the others at semicolons.
     names = "".join(labels.get(number, f"class {number}").replace(";", ",") + "\n" for number in range(count))
-    return Nvinfer(properties, {"pre-cluster-threshold": f"{rules.score_threshold:.9g}"}, names)
+    note = None
+    if extras := extra_names(rules):
+        properties["output-tensor-meta"] = 1
+        note = (
+            f"DeepStream's stock parser reads upright boxes only; the {' and '.join(extras)} are in the tensor metadata"
+        )
+    return Nvinfer(properties, {"pre-cluster-threshold": f"{rules.score_threshold:.9g}"}, names, note)

@@ -10,7 +10,7 @@ from recipe_engine.metadata import Detection
 from recipe_engine.standalone.preprocessing import picture_size
 from recipe_engine.steps.state import Conversion
 from recipe_engine.tasks.detection.lowering import DetectorDescription
-from recipe_engine.tasks.detection.nms.choice import choose_budgets, choose_implementation
+from recipe_engine.tasks.detection.nms.choice import RETURN_ROWS, choose_budgets, choose_implementation
 from recipe_engine.tasks.detection.nms.finish import Corners
 from recipe_engine.tasks.detection.source import Source
 
@@ -24,6 +24,8 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
     source.validate()
     own_corners = Corners(source.box_scale or [1.0] * 4, swapped=False)
     own_rules = _rules_of(source, own_corners)
+    if source.extras or own_rules.class_offset:
+        own_rules = replace(own_rules, input_size=list(_input_size(conversion, "give the model a picture input"))[::-1])
     rules, corners = _as_requested(conversion, source, own_rules, own_corners)
     budgets = choose_budgets(conversion, rules, source.visible_share)
     conversion.describe_task(DetectorDescription(source, own_rules, own_corners, rules, corners, budgets))
@@ -54,7 +56,20 @@ def _rules_of(source: Source, corners: Corners) -> Detection:
         level_top_k=source.level_top_k,
         clip_after=corners.of(source.clip_after) if source.clip_after else None,
         drop_empty=source.drop_empty,
+        keypoints=list(source.keypoints.dims[2:]) if source.keypoints else None,
+        angles=source.angles is not None,
+        masks="input" if source.mask_prototypes else None,
+        class_offset=source.class_offset if len(source.class_columns) > 1 and not source.class_agnostic else None,
+        probiou_scale=source.probiou_scale if source.nms_rule == "fast_probiou" else None,
     )
+
+
+def _input_size(conversion: Conversion, advice: str) -> tuple[int, int]:
+    """Its height and width."""
+    feed = next((feed for feed in conversion.source_feeds if feed.layout), None)
+    if feed is None:
+        raise ConversionError("the model has no picture input to measure boxes by", help=advice)
+    return picture_size(feed)
 
 
 def _as_requested(
@@ -72,12 +87,17 @@ def _as_requested(
             conversion.note(f"{name} is {after}, where the source has {before}")
     rules = replace(own, **changes)
     rules = replace(rules, nms=choose_implementation(conversion, rules, source.iou_threshold is not None))
+    if source.best_class_only and rules.num_classes > 1 and rules.nms in RETURN_ROWS:
+        rules = replace(rules, ranks_best_class=True)
+    if rules.class_offset and rules.nms in ("efficient", "batched"):
+        conversion.note(
+            f"NMS keeps the classes wholly apart, where the source only shifts them by {rules.class_offset:g} pixels; "
+            "that differs only for boxes that reach far outside the picture, and nms=portable follows the source"
+        )
+        rules = replace(rules, class_offset=None)
     scale = corners.scale
     if rules.box_units != own.box_units:
-        feed = next((feed for feed in conversion.source_feeds if feed.layout), None)
-        if feed is None:
-            raise ConversionError("the model has no picture input to measure boxes by", help="leave box_units unset")
-        sizes = picture_size(feed)[:: 1 if own.box_order == "yxyx" else -1] * 2
+        sizes = _input_size(conversion, "leave box_units unset")[:: 1 if own.box_order == "yxyx" else -1] * 2
         scale = [f * size if rules.box_units == "pixels" else f / size for f, size in zip(scale, sizes, strict=True)]
     corners = Corners(scale, swapped=rules.box_order != own.box_order)
     return replace(rules, clip_after=corners.of(source.clip_after) if source.clip_after else None), corners

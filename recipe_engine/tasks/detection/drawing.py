@@ -6,12 +6,17 @@ import colorsys
 import io
 from collections.abc import Sequence
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from recipe_engine.images.loading import Picture
+from recipe_engine.standalone.geometry import turned_corners
 from recipe_engine.tasks.prediction import DetectedObject
 
 _GOLDEN_TURN = 0.618034  # steps of this round the colour wheel keep neighbouring classes apart
+_MASK_OPACITY = 115  # of 255
+_VISIBLE_KEYPOINT = 0.5  # one that scores less is not drawn
+_FAR = 1e5  # pixels; Pillow is slow to draw lines that end far outside the picture
 
 
 def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> bytes:
@@ -21,10 +26,15 @@ def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> b
     thickness = max(2, max(image.size) // 400)
     font = ImageFont.load_default(max(11, max(image.size) // 50))
     for item in reversed(detections):
-        left, right = sorted(min(max(x, 0), image.width - 1) for x in item.box[0::2])
-        top, bottom = sorted(min(max(y, 0), image.height - 1) for y in item.box[1::2])
-        colour = tuple(int(255 * part) for part in colorsys.hsv_to_rgb(item.class_id * _GOLDEN_TURN % 1, 0.65, 1))
-        pen.rectangle((left, top, right, bottom), outline=colour, width=thickness)
+        if (mask := item.mask) is not None:
+            pen.bitmap((0, 0), Image.fromarray(mask * np.uint8(_MASK_OPACITY)), fill=_colour(item.class_id))
+    for item in reversed(detections):
+        colour = _colour(item.class_id)
+        left, top = _outline(pen, item, image.size, thickness)
+        for x, y, *score in item.keypoints or ():
+            if min(score, default=1) >= _VISIBLE_KEYPOINT and abs(x) + abs(y) < _FAR:
+                radius = thickness + 1
+                pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=colour, outline="black")
         caption = f"{(item.label or str(item.class_id))[:60]} {item.score:.2f}"
         _, _, width, height = pen.textbbox((2, 2), caption, font)
         x, y = max(min(left, image.width - width - 2), 0), max(top - height - 2, 0)
@@ -33,3 +43,19 @@ def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> b
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=3)
     return png.getvalue()
+
+
+def _outline(pen: ImageDraw.ImageDraw, item: DetectedObject, size: tuple[int, int], width: int) -> tuple[float, float]:
+    """Draws the box, and returns its top corner, where the caption goes."""
+    if item.angle is not None:
+        corners = [(x, y) for x, y in turned_corners(item.box, item.angle).clip(-_FAR, _FAR).tolist()]
+        pen.line([*corners, *corners[:2]], fill=_colour(item.class_id), width=width, joint="curve")
+        return min(corners, key=lambda corner: corner[1])
+    left, right = sorted(min(max(x, 0), size[0] - 1) for x in item.box[0::2])
+    top, bottom = sorted(min(max(y, 0), size[1] - 1) for y in item.box[1::2])
+    pen.rectangle((left, top, right, bottom), outline=_colour(item.class_id), width=width)
+    return left, top
+
+
+def _colour(class_id: int) -> tuple[int, ...]:
+    return tuple(int(255 * part) for part in colorsys.hsv_to_rgb(class_id * _GOLDEN_TURN % 1, 0.65, 1))

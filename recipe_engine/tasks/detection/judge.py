@@ -7,7 +7,7 @@ NMS on the host stands between them: it must equal the source under the source's
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import onnx
@@ -18,6 +18,7 @@ from recipe_engine.metadata import Detection, ModelInfo
 from recipe_engine.runtime.cpu import CannotRun
 from recipe_engine.standalone import detections, nms
 from recipe_engine.standalone.detections import CANDIDATE_COUNT, Detections, host_nms, read_detections
+from recipe_engine.standalone.extras import in_units
 from recipe_engine.standalone.matching import Candidates, Comparison, Matcher
 from recipe_engine.standalone.preprocessing import picture_size
 from recipe_engine.standalone.tolerances import FP32, Tolerance, measure
@@ -25,10 +26,12 @@ from recipe_engine.tasks.detection.budgets import exhausted_budget
 from recipe_engine.tasks.detection.cut import Cut
 from recipe_engine.tasks.detection.post_processing import SyntheticRuns
 from recipe_engine.tasks.detection.reference import Decode
-from recipe_engine.tasks.detection.source_outputs import outputs_by_image, read_source
+from recipe_engine.tasks.detection.source_extras import read_with_extras
+from recipe_engine.tasks.detection.source_outputs import outputs_by_image
 from recipe_engine.tasks.judging import Arrays, Judge, Setting, Trial
 
 NOTICEABLE_SCORE = 0.1  # on a user's picture, a budget may cost only detections that score less
+_SAME_DETECTIONS = ("nms", "ranks_best_class", "box_order", "box_units", "clip_after")  # whatever these rules are
 _FEW_DETECTIONS = 10
 _BEST_BOXES = 100
 _DECODED = FP32._replace(largest_error=FP32.score)  # decoded boxes and scores are held to a detection's tolerance
@@ -41,6 +44,7 @@ class Decoded:
 
     boxes: Array | None
     scores: Array
+    extras: Arrays = field(default_factory=dict)  # in the source's units
     is_the_results: bool = False  # and not the reference's
 
 
@@ -52,14 +56,14 @@ class DetectionJudge(Judge):
         self.outputs = (*detections.output_names(self.rules), CANDIDATE_COUNT)
         self.source_outputs = [value.name for value in setting.source.graph.output]
         own = cut.source_rules
-        unchanged = {name: getattr(own, name) for name in ("nms", "box_order", "box_units", "clip_after")}
+        unchanged = {name: getattr(own, name) for name in _SAME_DETECTIONS}
         self.source_gives_the_same = cut.source_suppresses and replace(self.rules, **unchanged) == own
         self.decode: Decode | None = None
         self.matched = self.confident = 0  # in a precision that lets a few detections differ
         self.tolerance = FP32
         self.inverted = self.inspected = 0
         if setting.source_is_converted:
-            self.watched_in_source = [cut.tensors["boxes"], cut.tensors["keys"]]
+            self.watched_in_source = [cut.tensors[role] for role in ("boxes", "keys", *cut.extra_roles.values())]
         else:
             self._prepare_reference()
         self.watched_in_result = list(cut.tensors.values())
@@ -117,7 +121,10 @@ class DetectionJudge(Judge):
                 except CannotRun:
                     self.report.note(f"the source itself fails on {name}")
                     continue
-                decoded = self._from_decoded(*heads) if runs.feeds_decoded else self._shown(outputs, index, ours=True)
+                if runs.feeds_decoded:
+                    decoded = self._from_decoded(heads[0], heads[1], runs.extras_of(heads))
+                else:
+                    decoded = self._shown(outputs, index, ours=True)
                 self.report.synthetic_detections += self._against_source(name, source, found[index], decoded, FP32)
                 self.report.scenes += 1
 
@@ -162,11 +169,12 @@ class DetectionJudge(Judge):
     def _shown(self, tensors: Arrays, image: int, *, ours: bool = False) -> Decoded:
         """As a converted model's inner tensors show it."""
         boxes, keys = (tensors[self.cut.tensors[role]][image] for role in ("boxes", "keys"))
-        return Decoded(boxes, self.cut.activated(keys), is_the_results=ours)
+        extras = {name: tensors[self.cut.tensors[role]][image] for name, role in self.cut.extra_roles.items()}
+        return Decoded(boxes, self.cut.activated(keys), extras, is_the_results=ours)
 
-    def _from_decoded(self, boxes: Array | None, scores: Array) -> Decoded:
+    def _from_decoded(self, boxes: Array | None, scores: Array, extras: Arrays) -> Decoded:
         boxes = None if boxes is None else nms.clipped(boxes.reshape(-1, 4), self.cut.clip_before)
-        return Decoded(boxes, self.cut.class_scores(scores.reshape(self.cut.score_shape)))
+        return Decoded(boxes, self.cut.class_scores(scores.reshape(self.cut.score_shape)), extras)
 
     def _decoded(self, trial: Trial, index: int) -> Decoded | None:
         """From the source wherever it can be had."""
@@ -177,11 +185,12 @@ class DetectionJudge(Judge):
                 found = trial.outputs[cut.tensors[role]][index]
                 if trial.tolerance.is_exact and (fault := measure(expected, found, _DECODED).fault):
                     self.report.fail(f"on {trial.names[index]}, the {role.replace('_', ' ')} have {fault}")
-            return self._from_decoded(reference["decoded_boxes"], reference["decoded_scores"])
+            extras = {name: reference[role] for name, role in cut.extra_roles.items()}
+            return self._from_decoded(reference["decoded_boxes"], reference["decoded_scores"], extras)
         if not self.setting.result_is_engine:
             return self._shown(trial.outputs, index, ours=True)
         head = run.get(cut.source_heads[1])
-        return self._from_decoded(None, head[place]) if head is not None and cut.scores_are_raw else None
+        return self._from_decoded(None, head[place], {}) if head is not None and cut.scores_are_raw else None
 
     def _against_source(
         self,
@@ -196,19 +205,21 @@ class DetectionJudge(Judge):
         cut, own = self.cut, self.cut.source_rules
         if source is not None and self.source_gives_the_same:
             like = found.with_boxes(cut.source_corners.on_host(cut.corners.undone(found.boxes)))
-            expected = read_source(source, own, like, self._extent(own))
+            expected = read_with_extras(source, own, like, self._extent(own))
             expected = expected.with_boxes(cut.corners.on_host(cut.source_corners.undone(expected.boxes)))
+            expected = expected.with_extras(in_units(expected.extras, own, self.rules))
             return self._judge(name, expected, found, decoded, tolerance, is_users)
         assert decoded and decoded.boxes is not None
         if source is not None and cut.source_suppresses:
             boxes = cut.source_corners.on_host(decoded.boxes)
-            plain = host_nms(boxes, decoded.scores, own)
-            among = Candidates(boxes, decoded.scores)
+            plain = host_nms(boxes, decoded.scores, own, decoded.extras)
+            among = Candidates(boxes, decoded.scores, decoded.extras.get("angles"))
             loosest = tolerance if decoded.is_the_results else FP32
-            expected = read_source(source, own, plain, self._extent(own))
+            expected = read_with_extras(source, own, plain, self._extent(own))
             comparison = Matcher(own, self._extent(own), loosest).compare(expected, plain, among)
             self._record(f"{name}, under the source's own rules", comparison, loosest)
-        expected = host_nms(cut.corners.on_host(decoded.boxes), decoded.scores, self.rules)
+        extras = in_units(decoded.extras, own, self.rules)
+        expected = host_nms(cut.corners.on_host(decoded.boxes), decoded.scores, self.rules, extras)
         return self._judge(name, expected, found, decoded, FP32 if decoded.is_the_results else tolerance, is_users)
 
     def _judge(
@@ -222,7 +233,7 @@ class DetectionJudge(Judge):
     ) -> int:
         """`is_users` is None where both sides have the same budgets, so that those explain nothing."""
         boxes = None if decoded is None or decoded.boxes is None else self.cut.corners.on_host(decoded.boxes)
-        among = Candidates(boxes, decoded.scores) if decoded else None
+        among = Candidates(boxes, decoded.scores, decoded.extras.get("angles")) if decoded else None
         matcher = Matcher(self.rules, self._extent(self.rules), tolerance)
         comparison = matcher.compare(expected, found, among)
         score, budget = comparison.best_unmatched_score, None
@@ -239,6 +250,8 @@ class DetectionJudge(Judge):
         elif budget:
             lost = f"{len(comparison.missing)} of {len(expected)} detections"
             self.report.note(f"{name} differs from a score of {score:.3f} down, and lacks {lost}: {budget}")
+            if comparison.is_altered.any():
+                self._record(name, comparison.among_matched, tolerance)
         else:
             self._record(name, comparison, tolerance)
         return len(comparison.matched)
@@ -258,6 +271,7 @@ class DetectionJudge(Judge):
         if not (decoded.is_the_results or trial.tolerance.is_exact):
             return
         wanted = {"boxes": self.cut.corners.on_host(decoded.boxes), "scores": decoded.scores.clip(0)}
+        wanted |= in_units(decoded.extras, self.cut.source_rules, self.rules)
         for output, expected in wanted.items():
             found = trial.outputs[output][index]
             if fault := measure(expected, found.clip(0) if output == "scores" else found, _DECODED).fault:

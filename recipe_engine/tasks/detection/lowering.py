@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
-import numpy as np
+from dataclasses import asdict, fields
+from typing import Any
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
@@ -15,12 +14,15 @@ from recipe_engine.steps.set_outputs import replace_outputs
 from recipe_engine.steps.state import Conversion, Description
 from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates
 from recipe_engine.tasks.detection.cut import Cut
+from recipe_engine.tasks.detection.extras import extra_outputs, in_output_units
 from recipe_engine.tasks.detection.nms.batched import batched
+from recipe_engine.tasks.detection.nms.candidates import without_other_classes
 from recipe_engine.tasks.detection.nms.choice import choose_masks
 from recipe_engine.tasks.detection.nms.efficient import efficient
-from recipe_engine.tasks.detection.nms.finish import Corners, finish
-from recipe_engine.tasks.detection.nms.job import Budgets, Job
+from recipe_engine.tasks.detection.nms.finish import Corners, finish, four_outputs
+from recipe_engine.tasks.detection.nms.job import Budgets, Job, Selection
 from recipe_engine.tasks.detection.nms.portable import portable
+from recipe_engine.tasks.detection.nms.rotated import fast_probiou
 from recipe_engine.tasks.detection.nms.top_k import top_k
 from recipe_engine.tasks.detection.reference import pack_decode
 from recipe_engine.tasks.detection.source import Source
@@ -54,10 +56,13 @@ class DetectorDescription(Description):
             selects = any(node.op == "NonMaxSuppression" for node in model.graph.all_nodes())
         watched = dict(zip(("raw_boxes", "raw_scores"), source.heads, strict=True))
         source_heads = [tensor.name for tensor in source.heads]
-        shared = {tensor: tensor.name for tensor in (source.heads if selects else model.graph.outputs)}
+        table = [tensor for tensor in (source.raw_table, source.mask_prototypes) if tensor and source.raw_table]
+        shared = {tensor: tensor.name for tensor in ((table or source.heads) if selects else model.graph.outputs)}
+        source_table = [tensor.name for tensor in table]
         decode = None
-        if not selects or not conversion.source_tensors.issuperset(source_heads):
+        if not selects or not conversion.source_tensors.issuperset(source_heads) or source.extras or source.raw_table:
             decoded = {"decoded_boxes": source.boxes, "decoded_scores": source.scores}
+            decoded |= {f"decoded_{name}": tensor for name, tensor in source.extras.items()}
             decode = pack_decode(conversion, decoded)
             watched |= decoded
 
@@ -66,9 +71,11 @@ class DetectorDescription(Description):
         keys = _class_keys(job, source)
         if rules.nms == "none":
             outputs = {"boxes": self.corners.apply(job.ops, boxes), "scores": job.scores(keys)}
+            outputs |= in_output_units(job, source.extras, self.own_rules)
         else:
-            selection = _SELECTORS[rules.nms](job, boxes, keys)
-            outputs = dict(zip(DETECTOR_OUTPUTS, finish(job, selection, self.corners), strict=True))
+            kept = finish(job, self._select(job, boxes, keys))
+            outputs = dict(zip(DETECTOR_OUTPUTS, four_outputs(job, kept, self.corners), strict=True))
+            outputs |= extra_outputs(job, source.extras, self.own_rules, kept, outputs["detection_boxes"])
         if conversion.parameters["count_candidates"] and candidate_limit(rules, self.budgets):
             outputs[CANDIDATE_COUNT] = count_candidates(job.ops, keys, rules, job.keys_are_logits)
 
@@ -76,7 +83,7 @@ class DetectorDescription(Description):
         for tensor in [*watched.values(), *shared]:
             tensor.is_cut = True
         replace_outputs(model, outputs)
-        keep_fp32(conversion, list(source.heads))
+        keep_fp32(conversion, [*source.heads, *source.extras.values()])
         self.cut = Cut(
             tensors={role: tensor.name for role, tensor in watched.items()},
             source_heads=source_heads,
@@ -93,12 +100,20 @@ class DetectorDescription(Description):
             background_last=source.background == "last",
             best_class_only=source.best_class_only,
             clip_before=source.clip_before,
+            source_table=source_table,
             decode=decode,
         )
 
     def annotate(self, info: ModelInfo) -> None:
         super().annotate(info)
         info.detection, info.source["cut"] = self.rules, asdict(self.cut)
+        info.source["cut"]["source_rules"] = _as_stored(self.own_rules)
+
+    def _select(self, job: Job, boxes: Tensor, keys: Tensor) -> Selection:
+        if self.rules.nms == "portable" and self.rules.probiou_scale:
+            assert self.source.angles
+            return fast_probiou(job, boxes, keys, self.source.angles)
+        return _SELECTORS[self.rules.nms](job, boxes, keys)
 
     def _job(self, conversion: Conversion) -> Job:
         ops = Builder(conversion.model, "detect")
@@ -110,6 +125,7 @@ class DetectorDescription(Description):
             self.budgets,
             keys_are_logits=self.source.activation == "sigmoid",
             clip_after=self.source.clip_after,
+            best_class_only=self.rules.ranks_best_class,
             is_batched=max(conversion.batch) > 1,
         )
 
@@ -119,12 +135,15 @@ def _class_keys(job: Job, source: Source) -> Tensor:
     ops, columns = job.ops, source.class_columns
     keys = ops.Softmax(source.scores, axis=2) if source.activation == "softmax" else source.scores
     keys = ops.part(keys, 2, columns.start, columns.stop)
-    if not source.best_class_only or len(columns) == 1:
+    if not source.best_class_only or len(columns) == 1 or job.best_class_only:
         return keys
-    # Of classes that tie, the first wins, as in ArgMax. A plain ArgMax needs a cast that 7.0 lacks.
-    is_behind = job.masks.above(ops.ReduceMax(keys, axes=[2]), keys)
-    priority = ops.Mul(ops.Sub(1.0, is_behind), np.arange(len(columns), 0, -1)[None, None])
-    return job.masks.without(keys, ops.ReduceMax(priority, axes=[2]), priority)
+    return without_other_classes(job, keys)
+
+
+def _as_stored(rules: Detection) -> dict[str, Any]:
+    """Without the later fields that are not in use, since 0.1.0 refuses unknown keys here."""
+    unused = [item.name for item in fields(rules) if item.metadata and getattr(rules, item.name) == item.default]
+    return {name: value for name, value in asdict(rules).items() if name not in unused}
 
 
 def _before_reshapes(tensor: Tensor) -> Tensor:

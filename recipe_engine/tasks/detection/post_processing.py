@@ -14,13 +14,16 @@ from recipe_engine.graph.ir import Array, Model, Tensor
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.cpu import CpuModel, exposing
 from recipe_engine.standalone.detections import output_names
+from recipe_engine.standalone.extras import PROTOTYPES
 from recipe_engine.steps.pin_input import set_input_shapes
 from recipe_engine.tasks.detection.budgets import candidate_limit
 from recipe_engine.tasks.detection.cut import Cut
+from recipe_engine.tasks.detection.source_extras import as_table
 from recipe_engine.tasks.detection.source_outputs import outputs_by_image
 from recipe_engine.tasks.detection.synthetic import SyntheticCase, synthetic_cases
 
-Heads = tuple[Array, Array]  # one image's boxes and scores
+Heads = tuple[Array, ...]  # one image's boxes, scores and any extras
+_RAW_ROLES = ("raw_boxes", "raw_scores")
 
 
 class PostProcessing:
@@ -42,7 +45,7 @@ class PostProcessing:
 
 
 class SyntheticRuns:
-    """A source that selects detections is fed at its heads, like the result.
+    """A source that selects detections is fed at its heads, like the result, or else at its `raw_table`.
 
     With any other, the result is fed where the recipe's decode ends, and the host works out what must come of it.
     """
@@ -53,8 +56,9 @@ class SyntheticRuns:
         assert info.detection
         self.cut, self.rules, self.size = cut, info.detection, size
         self.theirs = _source_part(source, info, cut) if cut.source_suppresses else None
-        has_decoded = self.theirs is None and "decoded_boxes" in cut.tensors
-        roles = ("decoded_boxes", "decoded_scores") if has_decoded else ("raw_boxes", "raw_scores")
+        has_decoded = (self.theirs is None or bool(cut.source_table)) and "decoded_boxes" in cut.tensors
+        self.extras = cut.extra_roles if has_decoded else {}
+        roles = ("decoded_boxes", "decoded_scores", *self.extras.values()) if has_decoded else _RAW_ROLES
         self.feeds_corners = has_decoded or not cut.decodes
         self.feeds_decoded = has_decoded
         self.ours = _result_part(result, cut, roles, output_names(self.rules))
@@ -75,17 +79,28 @@ class SyntheticRuns:
     def ask_source(self, heads: Heads) -> list[Array] | None:
         if self.theirs is None:
             return None
-        batch = self.theirs.heads[1].dims[0]
+        batch = self.theirs.heads[-1].dims[0]
+        if self.cut.source_table:
+            extras = self.extras_of(heads)
+            heads = as_table(heads[0], heads[1], extras), *([extras[PROTOTYPES]] if PROTOTYPES in extras else [])
         outputs = self.theirs.run([heads] * batch)
         return outputs_by_image([outputs[name] for name in self.theirs.names], batch)[0]
+
+    def extras_of(self, heads: Heads) -> dict[str, Array]:
+        return dict(zip(self.extras, heads[2:], strict=True))
 
     def _heads(self, case: SyntheticCase) -> Heads:
         assert self.ours
         if self.feeds_corners:
             boxes = case.corners(self.cut.score_shape[0], self.size / self.cut.source_corners.scale)
         else:
-            boxes = case.encodings(tuple(int(length or 1) for length in (self.ours.heads[0].shape or ())[1:]))
-        return boxes, case.raw_scores(self.cut)
+            boxes = case.encodings(_image_shape(self.ours.heads[0]))
+        heads = zip(self.extras, self.ours.heads[2:], strict=True)
+        return boxes, case.raw_scores(self.cut), *(case.extra(name, _image_shape(at), self.size) for name, at in heads)
+
+
+def _image_shape(head: Tensor) -> tuple[int, ...]:
+    return tuple(int(length or 1) for length in (head.shape or ())[1:])
 
 
 def _named(model: Model, names: Sequence[str]) -> list[Tensor]:
@@ -101,16 +116,17 @@ def _source_part(source: onnx.ModelProto, info: ModelInfo, cut: Cut) -> PostProc
         model.graph.inputs.remove(tensor)
         tensor.store(np.full(tensor.dims, fixed[tensor.name], tensor.dtype))
     fold(model, control_flow=True)
-    heads = _named(model, cut.source_heads)
-    return PostProcessing(model, heads, model.graph.outputs) if len(heads) == 2 else None
+    names = cut.source_table or cut.source_heads
+    heads = _named(model, names)
+    return PostProcessing(model, heads, model.graph.outputs) if len(heads) == len(names) else None
 
 
 def _result_part(
     result: onnx.ModelProto, cut: Cut, roles: Sequence[str], names: Sequence[str]
 ) -> PostProcessing | None:
-    shown = [cut.tensors["boxes"], cut.tensors["keys"]]
+    shown = [cut.tensors[role] for role in ("boxes", "keys", *cut.extra_roles.values())]
     with exposing(result, [*shown, *(cut.tensors[role] for role in roles)]):
         model = import_model(result)
     heads = _named(model, [cut.tensors[role] for role in roles])
     outputs = [tensor for tensor in model.graph.outputs if tensor.name in (*names, *shown) and tensor not in heads]
-    return PostProcessing(model, heads, outputs) if len(heads) == 2 else None
+    return PostProcessing(model, heads, outputs) if len(heads) == len(roles) else None

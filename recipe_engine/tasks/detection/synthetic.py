@@ -46,6 +46,13 @@ class SyntheticCase:
         corners: Array = (np.concatenate([centres - halves, centres + halves], 1) * size).astype(np.float32)
         return corners
 
+    def extra(self, name: str, shape: tuple[int, ...], size: Array) -> Array:
+        """Different in every row, so that a wrong row shows. `size` is the picture's extent in the boxes' units."""
+        values = np.random.default_rng(list(name.encode())).uniform(-1, 1, shape)
+        if name == "keypoints":
+            values = np.abs(values) * [*size[:2], 1][: shape[-1]]
+        return (values * (np.pi if name == "angles" else 1)).astype(np.float32)
+
 
 def synthetic_cases(length: int, rules: Detection, budget: int | None) -> Iterator[SyntheticCase]:
     random, classes = np.random.default_rng(0), rules.num_classes

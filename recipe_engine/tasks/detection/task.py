@@ -20,15 +20,14 @@ from recipe_engine.graph.importing import import_model
 from recipe_engine.images.datasets.base import DataSet
 from recipe_engine.images.loading import load_picture
 from recipe_engine.metadata import Feed, ModelInfo
-from recipe_engine.standalone import nms
 from recipe_engine.standalone.detections import (
     CANDIDATE_COUNT,
     Detections,
     full_budget,
     output_names,
-    picture_boxes,
     read_detections,
 )
+from recipe_engine.standalone.picture_extras import in_picture
 from recipe_engine.standalone.preprocessing import ImageTransform
 from recipe_engine.standalone.tolerances import FP16
 from recipe_engine.tasks.agreement import Agreement
@@ -62,7 +61,8 @@ class DetectionTask(Task):
         self.class_numbers = range(self.rules.first_class, self.rules.first_class + self.rules.num_classes)
         self.budget = candidate_limit(self.rules, self.cut.budgets) if self.cut else None
         if self.cut and self.rules.nms != "none":
-            self.watched = (self.cut.tensors["boxes"], self.cut.tensors["keys"])
+            roles = ("boxes", "keys", "decoded_angles")
+            self.watched = tuple(self.cut.tensors[role] for role in roles if role in self.cut.tensors)
 
     def _read(self, outputs: Arrays, image: int) -> Detections:
         for name in output_names(self.rules):
@@ -75,20 +75,21 @@ class DetectionTask(Task):
 
     def decode(self, inference: Inference, image: int, transform: ImageTransform, blank: Prediction) -> Prediction:
         found = self._read(inference.outputs, image)
-        boxes = picture_boxes(found, self.rules, transform)
+        is_finite = np.isfinite(np.column_stack([found.boxes, found.scores, found.extras.get("angles", found.scores)]))
+        usable = found.only(is_finite.all(1))
+        places = in_picture(usable, self.rules, transform)
         objects = tuple(
-            DetectedObject(tuple(box.tolist()), float(score), int(number), inference.labels.get(int(number)))
-            for box, score, number in zip(boxes, found.scores, found.classes, strict=True)
-            if np.isfinite([*box, score]).all()
+            _detected(place, float(score), int(number), inference.labels)
+            for place, score, number in zip(places, usable.scores, usable.classes, strict=True)
         )
-        if len(objects) < len(boxes):
+        if len(usable) < len(found):
             inference.note("detections that are not finite are left out; in FP16, a layer may have overflowed")
         warning = self._full_budget(inference, image, found)
         return replace(blank, detections=objects, warnings=(warning,) if warning else ())
 
     def _full_budget(self, inference: Inference, image: int, found: Detections) -> str | None:
         if self.cut and inference.watched:
-            boxes, keys = (inference.watched[name][image] for name in self.watched)
+            boxes, keys, *_ = (inference.watched[name][image] for name in self.watched)
             # A full list has lost nothing that scores less than its last row.
             least = float(found.scores[-1]) + 2e-5 if len(found) >= self.rules.max_detections else 0.0
             advice = exhausted_budget(boxes, self.cut.activated(keys), self.rules, self.cut.budgets, least)
@@ -139,10 +140,13 @@ class DetectionTask(Task):
     def evidence(self, watched: Arrays) -> Arrays:
         if not (self.cut and watched):
             return {}
-        boxes, keys = (watched[name][0] for name in self.watched)
+        boxes, keys, *angles = (watched[name][0] for name in self.watched)
         best = np.argsort(-keys.max(1))[:_SAMPLE_CANDIDATES]
-        final = nms.clipped(self.cut.corners.on_host(boxes[best]), self.rules.clip_after)
-        return {"candidate_boxes": final, "candidate_scores": self.cut.activated(keys[best])}
+        return {
+            "candidate_boxes": self.cut.corners.on_host(boxes[best]),  # unclipped, as NMS compared them
+            "candidate_scores": self.cut.activated(keys[best]),
+            **({"candidate_angles": angles[0][best]} if angles else {}),
+        }
 
     def for_board(self, model: onnx.ModelProto, info: ModelInfo) -> onnx.ModelProto:
         """With the count of candidates, since an engine shows no inner tensor from which its script could count."""
@@ -173,6 +177,12 @@ class DetectionTask(Task):
             return deepstream.parser_settings(self.rules, labels)
         note = "no stock DeepStream parser reads nms=none, so its config passes the outputs on as tensor metadata"
         return replace(super().nvinfer(labels), note=note)
+
+
+def _detected(place: Mapping[str, Any], score: float, number: int, labels: Mapping[int, str]) -> DetectedObject:
+    keypoints = tuple(map(tuple, place["keypoints"])) if "keypoints" in place else None
+    box = tuple(place["box"])
+    return DetectedObject(box, score, number, labels.get(number), keypoints, place.get("angle"), place.get("mask"))
 
 
 def _count(predictions: Sequence[Prediction]) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,27 +40,60 @@ def _only_from_all(job: Job, keys: Tensor, bounds: tuple[Tensor, ...]) -> Tensor
     return reduce(job.masks.only_from, bounds, keys)
 
 
-def best_pairs(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The boxes, keys and float classes of the best pairs, best first."""
+class Pairs(NamedTuple):
+    """Box and class pairs, best first."""
+
+    boxes: Tensor
+    keys: Tensor
+    classes: Tensor  # as floats
+    rows: Tensor  # among the source's boxes
+
+
+def best_pairs(job: Job, boxes: Tensor, keys: Tensor) -> Pairs:
+    if not job.best_class_only:
+        return _best_pairs(job, boxes, keys)
+    best = _best_pairs(job, boxes, job.ops.ReduceMax(keys, axes=[2]))
+    priorities = _class_priorities(job, pick(job.ops, keys, best.rows))
+    return best._replace(classes=job.ops.Sub(float(keys.dims[2]), job.ops.ReduceMax(priorities, axes=[2], keepdims=0)))
+
+
+def _best_pairs(job: Job, boxes: Tensor, keys: Tensor) -> Pairs:
     ops, (batch, _, classes), count = job.ops, keys.dims, job.budgets.candidates
+    chosen: Tensor | None
     if _caps_levels(job, classes) and (job.rules.level_top_k or 0) < count:
         chosen, rows, best = _best_of_levels(job, keys)
         boxes, best = pick(ops, boxes, chosen), _across_levels(job, best, batch, rows.dims[1])
     else:
-        boxes, keys = best_boxes(job, boxes, keys)
+        boxes, keys, chosen = best_boxes(job, boxes, keys)
         best = _best_of(ops, ops.reshape(keys, batch, keys.dims[1] * classes), count)
     box_places, numbers = _divmod(ops, best.places, classes)
-    return pick(ops, boxes, box_places), best.certain_keys(job), ops.Cast(numbers, to=np.float32)
+    rows = box_places if chosen is None else pick(ops, chosen, box_places)
+    return Pairs(pick(ops, boxes, box_places), best.certain_keys(job), ops.Cast(numbers, to=np.float32), rows)
 
 
-def best_boxes(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
-    """Far fewer boxes, if there are many: the best pairs lie among as many best boxes."""
+def without_other_classes(job: Job, keys: Tensor) -> Tensor:
+    """The keys, with all but each box's best taken out."""
+    priorities = _class_priorities(job, keys)
+    return job.masks.without(keys, job.ops.ReduceMax(priorities, axes=[2]), priorities)
+
+
+def _class_priorities(job: Job, keys: Tensor) -> Tensor:
+    """C less the class where that has the box's best key, else 0. So the first of a tie wins, as in ArgMax.
+
+    A plain ArgMax needs a cast that 7.0 lacks.
+    """
+    is_behind = job.masks.above(job.ops.ReduceMax(keys, axes=[2]), keys)
+    return job.ops.Mul(job.ops.Sub(1.0, is_behind), np.arange(keys.dims[2], 0, -1)[None, None])
+
+
+def best_boxes(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+    """Far fewer boxes and their rows, if there are many: the best pairs lie among as many best boxes."""
     ops, (batch, length, classes), count = job.ops, keys.dims, job.budgets.candidates
     if length <= 2 * count or classes == 1 or count > job.target.max_top_k:
-        return boxes, keys
+        return boxes, keys, None
     best = _best_of(ops, ops.ReduceMax(keys, axes=[2], keepdims=0), count)
     rows = best.as_good_of(job, ops.reshape(pick(ops, keys, best.places), batch, count * classes))
-    return pick(ops, boxes, best.places), ops.reshape(rows, batch, count, classes)
+    return pick(ops, boxes, best.places), ops.reshape(rows, batch, count, classes), best.places
 
 
 def cap_levels(job: Job, boxes: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:

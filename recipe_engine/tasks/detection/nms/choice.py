@@ -5,6 +5,7 @@ from __future__ import annotations
 from recipe_engine.errors import ConversionError
 from recipe_engine.graph.builder import Builder
 from recipe_engine.metadata import Detection
+from recipe_engine.standalone.extras import extra_names
 from recipe_engine.steps.state import Conversion
 from recipe_engine.targets.releases import Target
 from recipe_engine.targets.tables import table
@@ -13,6 +14,7 @@ from recipe_engine.tasks.detection.nms.job import Budgets
 from recipe_engine.tasks.detection.nms.masks import BooleanMasks, FloatMasks, Masks
 
 _BY_PREFERENCE = ("efficient", "batched", "portable")
+RETURN_ROWS = ("portable", "top_k")  # NVIDIA's plugins give the boxes, but not which of their inputs those were
 _PORTABLE_FROM = ">=7.1"  # the first release that casts between floats and integers
 _SURVIVORS_UNDER_A_CLASS_CAP = 1000
 _FEWEST_SPARES = 25  # for boxes that turn out empty; a plugin's time grows with each box that it returns
@@ -29,14 +31,14 @@ def choose_implementation(conversion: Conversion, rules: Detection, source_has_n
             message = f"{conversion.target.label} lacks the ops that select detections, which need 7.1"
             raise ConversionError(message, help="--set nms=none, and select them on the host")
         return "top_k"
-    if wanted == "auto" and _is_portable_fastest(conversion, rules):
+    if wanted == "auto" and (_is_portable_fastest(conversion, rules) or _only_portable_is_exact(conversion, rules)):
         return "portable"
-    lacks = {name: _why_not(conversion, name, class_agnostic) for name in _BY_PREFERENCE}
+    lacks = {name: _why_not(conversion, name, rules) for name in _BY_PREFERENCE}
     possible = [name for name, reason in lacks.items() if reason is None]
     if wanted == "none" or wanted in possible:
         return str(wanted)
     is_ranged_on_71 = conversion.target.has_plugin(batched.PLUGIN) and lacks["batched"] and not class_agnostic
-    if wanted == "auto" and possible and not (is_ranged_on_71 and possible == ["portable"]):
+    if wanted == "auto" and possible and (extra_names(rules) or not (is_ranged_on_71 and possible == ["portable"])):
         return possible[0]
     reason = lacks["batched" if wanted == "auto" else wanted]
     others = " or ".join(f"nms={name}" for name in [*possible, "none"])
@@ -51,21 +53,29 @@ def _is_portable_fastest(conversion: Conversion, rules: Detection) -> bool:
     return max(conversion.batch) * _candidates(conversion, rules) ** 2 <= limit
 
 
+def _only_portable_is_exact(conversion: Conversion, rules: Detection) -> bool:
+    """No plugin follows a `class_offset`. That shows in small pictures, whose boxes are few and may be much larger."""
+    is_small = sum(rules.level_sizes or ()) <= _candidates(conversion, rules)
+    return bool(rules.class_offset) and is_small and conversion.target.satisfies(_PORTABLE_FROM)
+
+
 def _candidates(conversion: Conversion, rules: Detection) -> int:
     usual = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * rules.max_detections), conversion.target.max_top_k)
     return int(conversion.parameters["candidates"] or usual)
 
 
-def _why_not(conversion: Conversion, name: str, class_agnostic: bool) -> str | None:
+def _why_not(conversion: Conversion, name: str, rules: Detection) -> str | None:
     target, (low, _, high) = conversion.target, conversion.batch
     if name == "portable":
         return None if target.satisfies(_PORTABLE_FROM) else "lacks the ops of nms=portable, which needs 7.1"
     plugin = efficient.PLUGIN if name == "efficient" else batched.PLUGIN
     if not target.has_plugin(plugin):
         return f"cannot import the plugin {plugin}"
+    if name not in RETURN_ROWS and (extras := extra_names(rules)):
+        return f"cannot give {' and '.join(extras)} with nms={name}: {plugin} does not tell which boxes it kept"
     if name == "batched" and low < high and not target.has_plugin(batched.DYNAMIC_PLUGIN):
         return f"has no {batched.DYNAMIC_PLUGIN}: a ranged batch with nms=batched needs 7.2, so give a fixed --batch"
-    if class_agnostic and "class_agnostic" not in target.plugin_attributes(plugin):
+    if rules.class_agnostic and "class_agnostic" not in target.plugin_attributes(plugin):
         return f"has no class-agnostic {plugin}"
     return None
 
@@ -93,7 +103,7 @@ def choose_budgets(conversion: Conversion, rules: Detection, visible: float) -> 
     sorted_lengths = {
         "max_detections": total if sorts or rules.drop_empty or rules.max_per_class else 0,
         "candidates": budgets.candidates if sorts else 0,
-        "level_top_k": rules.level_top_k or 0,
+        "level_top_k": min(rules.level_top_k or 0, budgets.candidates) if sorts else rules.level_top_k or 0,
     }
     for name, length in sorted_lengths.items():
         if rules.nms != "none" and length > conversion.target.max_top_k:

@@ -24,7 +24,7 @@ def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Selection:
     if threshold >= LOWEST_THRESHOLD:
         return _suppress(job, boxes, keys, _just_above(threshold), job.keys_are_logits)
     if job.target.satisfies(table("releases")["suppression"]["narrows_boxes"]):
-        boxes, keys = best_boxes(job, boxes, keys)
+        boxes, keys, _ = best_boxes(job, boxes, keys)
     # Move the keys so that the lowest one that matters lands on a threshold that the plugin handles well.
     shift = ops.Sub(_lowest_key(job, keys), _SHIFTED_THRESHOLD)
     found = _suppress(job, boxes, ops.Sub(keys, shift), _SHIFTED_THRESHOLD * 0.99, False)

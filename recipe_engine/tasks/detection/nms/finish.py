@@ -38,7 +38,8 @@ class Corners:
         return ops.Gather(boxes, self.order, axis=2) if self.swapped else boxes
 
 
-def finish(job: Job, found: Selection, corners: Corners) -> list[Tensor]:
+def finish(job: Job, found: Selection) -> Selection:
+    """The final detections, in `max_detections` rows."""
     ops, rules = job.ops, job.rules
     length = found.keep.dims[1]
     if rules.max_per_class and rules.max_per_class < (
@@ -51,9 +52,11 @@ def finish(job: Job, found: Selection, corners: Corners) -> list[Tensor]:
         low_a, low_b, high_a, high_b = sides(ops, found.boxes)
         area = ops.Mul(ops.Sub(high_a, low_a), ops.Sub(high_b, low_b))
         found = replace(found, keep=ops.Mul(found.keep, job.masks.above(area, 0.0)), has_gaps=True)
-    found = _first(job, found, rules.max_detections)
+    return _first(job, found, rules.max_detections)
 
-    keep = found.keep
+
+def four_outputs(job: Job, found: Selection, corners: Corners) -> list[Tensor]:
+    ops, rules, keep = job.ops, job.rules, found.keep
     classes = ops.Add(found.classes, float(rules.first_class)) if rules.first_class else found.classes
     return [
         ops.Cast(ops.ReduceSum(keep, axes=[1]), to=np.int32),
@@ -77,12 +80,9 @@ def _first(job: Job, found: Selection, count: int) -> Selection:
     ops, length = job.ops, found.keep.dims[1]
     if found.has_gaps:
         scores, chosen = top(ops, ops.Mul(found.scores, found.keep), min(count, length))  # real scores are above 0
-        boxes, classes = pick(ops, found.boxes, chosen), pick(ops, found.classes, chosen)
-        return _first(job, Selection(boxes, scores, classes, job.masks.above(scores, 0.0), has_gaps=False), count)
+        best = found.reordered(lambda values: pick(ops, values, chosen))
+        return _first(job, replace(best, scores=scores, keep=job.masks.above(scores, 0.0), has_gaps=False), count)
     if length == count:
         return found
-    rows = np.minimum(np.arange(count), length - 1)
-    boxes, scores, classes, keep = (
-        ops.Gather(values, rows, axis=1) for values in (found.boxes, found.scores, found.classes, found.keep)
-    )
-    return Selection(boxes, scores, classes, ops.Mul(keep, (np.arange(count) < length)[None]), has_gaps=False)
+    found = found.reordered(lambda values: ops.Gather(values, np.minimum(np.arange(count), length - 1), axis=1))
+    return replace(found, keep=ops.Mul(found.keep, (np.arange(count) < length)[None]))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.metadata import Detection
 from recipe_engine.targets.releases import Target
-from recipe_engine.tasks.detection.nms.masks import Masks
+from recipe_engine.tasks.detection.nms.masks import Masks, column
 
 _FAR = 1e18  # corners beyond it would overflow an area
 
@@ -36,11 +37,21 @@ class Job:
     budgets: Budgets
     keys_are_logits: bool  # else the keys that order the pairs are the scores themselves
     clip_after: list[float] | None  # in the coordinates that NMS sees
+    best_class_only: bool  # a box is one candidate, and the selection must still find its class
     is_batched: bool  # now, or once `set_batch` has widened the graph
 
     @property
     def tells_classes_apart(self) -> bool:
         return self.rules.num_classes > 1 and not self.rules.class_agnostic
+
+    @property
+    def suppresses_by_class(self) -> bool:
+        return self.tells_classes_apart and not self.rules.class_offset
+
+    def as_compared(self, boxes: Tensor, classes: Tensor) -> Tensor:
+        """The boxes whose overlaps NMS measures."""
+        offset = self.rules.class_offset
+        return self.ops.Add(boxes, self.ops.Mul(column(self.ops, classes), offset)) if offset else boxes
 
     def scores(self, keys: Tensor) -> Tensor:
         return self.ops.Sigmoid(keys) if self.keys_are_logits else keys
@@ -65,6 +76,11 @@ class Selection:
     classes: Tensor
     keep: Tensor
     has_gaps: bool  # else the real ones come first
+    rows: Tensor | None = None  # [B, M]: each one's row among the source's boxes; no plugin tells it
+
+    def reordered(self, take: Callable[[Tensor], Tensor]) -> Selection:
+        boxes, scores, classes, keep = map(take, (self.boxes, self.scores, self.classes, self.keep))
+        return Selection(boxes, scores, classes, keep, self.has_gaps, None if self.rows is None else take(self.rows))
 
 
 def logit(score: float) -> float:

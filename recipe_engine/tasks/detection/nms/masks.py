@@ -7,6 +7,7 @@ type, and is read only by counting.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,14 @@ def as_rivals(ops: Builder, values: Tensor) -> Tensor:
     """
     length = values.dims[-1]
     return ops.Gather(values, np.arange(length, dtype=np.int32) % max(length - 1, 1), axis=len(values.dims) - 1)
+
+
+def face_to_face(ops: Builder, facts: Sequence[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+    """As columns and as rows. Read from one table, all pairs take TensorRT 8.5 a fraction of the time."""
+    table = ops.Concat(*(row(ops, values) for values in facts), axis=1)
+    rivals, (batch, count, length) = as_rivals(ops, table), table.dims
+    columns = [ops.reshape(ops.part(table, 1, index, index + 1), batch, length, 1) for index in range(count)]
+    return columns, [ops.part(rivals, 1, index, index + 1) for index in range(count)]
 
 
 def places_of(ops: Builder, keep: Tensor) -> Tensor:

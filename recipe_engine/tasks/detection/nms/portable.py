@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Tensor
 from recipe_engine.tasks.detection.nms.candidates import best_pairs
 from recipe_engine.tasks.detection.nms.job import Job, Selection, sides
-from recipe_engine.tasks.detection.nms.masks import as_rivals, places_of, row
+from recipe_engine.tasks.detection.nms.masks import face_to_face, places_of
 
 _PAST_ROUNDING = 1 + 2**-22  # an overlap of exactly the threshold must not suppress
 
@@ -31,23 +30,24 @@ class _Facts(NamedTuple):
 
 def portable(job: Job, boxes: Tensor, keys: Tensor) -> Selection:
     ops, masks = job.ops, job.masks
-    boxes, best, classes = best_pairs(job, boxes, keys)
+    boxes, best, classes, rows = best_pairs(job, boxes, keys)
     boxes, scores = job.finite(boxes), job.scores(best)
     valid = masks.above(scores, job.rules.score_threshold)
 
-    own, other = _face_to_face(ops, _Facts(*_extents(job, boxes), classes, places_of(ops, valid)))
+    facts = _Facts(*_extents(job, job.as_compared(boxes, classes)), classes, places_of(ops, valid))
+    own, other = (_Facts(*side) for side in face_to_face(ops, facts))
     shared = ops.Mul(
         ops.Max(ops.Sub(ops.Min(own.high_a, other.high_a), ops.Max(own.low_a, other.low_a)), 0.0),
         ops.Max(ops.Sub(ops.Min(own.high_b, other.high_b), ops.Max(own.low_b, other.low_b)), 0.0),
     )
     beaten_by = masks.where_both(
-        masks.where_ahead(other.place, (own.number, other.number) if job.tells_classes_apart else None),
+        masks.where_ahead(other.place, (own.number, other.number) if job.suppresses_by_class else None),
         masks.where_above(shared, ops.Add(own.allowance, other.allowance)),
     )
     keep = valid
     for _ in range(min(job.budgets.rounds, best.dims[1] - 1)):
         keep = ops.Max(ops.Sub(1.0, masks.count_kept(beaten_by, keep)), 0.0)
-    return Selection(boxes, scores, classes, ops.Mul(keep, valid), has_gaps=True)
+    return Selection(boxes, scores, classes, ops.Mul(keep, valid), has_gaps=True, rows=rows)
 
 
 def _extents(job: Job, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
@@ -58,11 +58,3 @@ def _extents(job: Job, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, T
     high_a, high_b = ops.Max(first_a, second_a), ops.Max(first_b, second_b)
     area = ops.Mul(ops.Sub(high_a, low_a), ops.Sub(high_b, low_b))
     return low_a, low_b, high_a, high_b, ops.Mul(area, threshold / (1 + threshold) * _PAST_ROUNDING)
-
-
-def _face_to_face(ops: Builder, facts: _Facts) -> tuple[_Facts, _Facts]:
-    """As columns and as rows. Read from one table, all pairs take TensorRT 8.5 a fraction of the time."""
-    table = ops.Concat(*(row(ops, values) for values in facts), axis=1)
-    rivals, (batch, count, length) = as_rivals(ops, table), table.dims
-    columns = (ops.reshape(ops.part(table, 1, index, index + 1), batch, length, 1) for index in range(count))
-    return _Facts(*columns), _Facts(*(ops.part(rivals, 1, index, index + 1) for index in range(count)))

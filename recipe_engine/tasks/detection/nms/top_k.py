@@ -8,7 +8,7 @@ from recipe_engine.tasks.detection.nms.job import Job, Selection
 
 
 def top_k(job: Job, boxes: Tensor, keys: Tensor) -> Selection:
-    boxes, best, classes = best_pairs(job, boxes, keys)
+    boxes, best, classes, rows = best_pairs(job, boxes, keys)
     scores = job.scores(best)
     keep = job.masks.above(scores, job.rules.score_threshold)
-    return Selection(job.finite(boxes), scores, classes, keep, has_gaps=False)
+    return Selection(job.finite(boxes), scores, classes, keep, has_gaps=False, rows=rows)
