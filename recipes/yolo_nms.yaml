@@ -1,11 +1,12 @@
 format: 1
 name: yolo_nms
-version: "1.0.0"
-summary: Add fixed-size NMS to a YOLOv8 or YOLO11 detector, whose output is [B, 4 + classes, N].
+version: "1.1.0"
+summary: Add fixed-size NMS to an Ultralytics YOLO (v5u, v8 to v12, 26) that detects, segments, finds poses or turned boxes.
 description: >
-  Each box stands for its best class, and is suppressed class by class. The input keeps its RGB values from
-  0 to 1. Boxes are x1, y1, x2, y2 in the input's pixels, and classes count from 0. The source has no
-  thresholds to read, so they are 0.25 for the score and 0.7 for the overlap, with 300 detections.
+  For the default export, whose output is [B, 4 + classes + extras, N]. Each box stands for its best class, and NMS
+  works class by class. Pictures are letterboxed, as RGB from 0 to 1. Boxes are x1, y1, x2, y2 in the input's pixels,
+  and classes count from 0. The source has no thresholds to read, so they are those of Ultralytics' `predict`: 0.25 for
+  the score and 0.7 for the overlap, with 300 detections.
 priority: 10
 parameters:
   class_agnostic:
@@ -13,50 +14,24 @@ parameters:
     default: false
     help: Let boxes suppress those of other classes too.
 applies_to:
-  - match: rows = Concat(Mul(Concat(_, Sub())), Sigmoid(), axis=1)
-    where: is_output(rows)
+  - match: rows = Concat(Mul(Concat(Div() | Mul() | Sub() | Add(), Sub() | Add())), Sigmoid(), *_extras, axis=1)
+    where: any([is_output(each) for each in [rows, *downstream(rows)[:2]]])
 steps:
-  - include: lib/prepare
-
-  - id: head
-    help: The output must be each box's centre and size, then its class scores, and nothing else.
-    match: |
-      low = Sub(points, before)
-      high = Add(points, after)
-      centre = Div(Add(low, high), 2) | Mul(Add(low, high), 0.5)
-      boxes = Mul(Concat(centre, Sub(high, low), axis=1), strides)
-      rows = Concat(boxes, Sigmoid(), axis=1)
-    where:
-      - is_constant([points, strides])
-      - rank(boxes) == 3 and shape(boxes)[1] == 4
-      - outputs() == [rows]
-
-  # Each distance is the mean of a distribution over bins.
-  - id: bins
-    match: Conv(upstream(Softmax(logits), within=1))
-    upstream_of: head.before
-    within: 3
-    expect: 0-1
-  # FP16 holds a coordinate above 512 only to half a pixel.
-  - use: keep_fp32
-    with:
-      after: bins.logits or [head.before, head.after]
-
-  - id: parts
-    keep_fp32: true
-    rewrite: |
-      rows = Transpose(head.rows, perm=[0, 2, 1])
-      centre = Slice(rows, [0], [2], [2])
-      half = Mul(Slice(rows, [2], [4], [2]), 0.5)
-      corners = Concat(Sub(centre, half), Add(centre, half), axis=2)
-      scores = Slice(rows, [4], [shape(rows)[2]], [2])
+  - include: lib/yolo_head
+  - require: results == [head.rows]
+    help: The head's rows must be the output. For an export that goes on to select from them, see `recipe list`.
 
   - use: detect
     with:
       boxes: parts.corners
       scores: parts.scores
+      keypoints: extras.keypoints
+      angles: extras.angles
+      mask_coefficients: extras.mask_coefficients
+      mask_prototypes: extras.mask_prototypes
       best_class_only: true
       class_agnostic: params.class_agnostic
+      nms_rule: '"fast_probiou" if head.angle else "greedy_iou"'
       score_threshold: 0.25
       iou_threshold: 0.7
       max_detections: 300
@@ -65,13 +40,13 @@ steps:
   - include: generic
 
 tests:
-  - name: adds suppression
+  - name: adds NMS
     model_file: tests/yolo.onnxtxt
     target: ">=7.1"
     expect:
       applies: true
       matches: {head: 1, bins: 1}
-  - name: the oldest releases suppress on the host
+  - name: the oldest releases leave NMS to the host
     model_file: tests/yolo.onnxtxt
     target: "<7.1"
     set: {nms: none}
@@ -81,18 +56,18 @@ tests:
     batch: "1:2:4"
     precision: fp16
     set: {class_agnostic: true}
-  - name: a head that gives corners is refused
+  - name: columns of an unknown kind are refused
+    target: rtx
     model: |
       <ir_version: 8, opset_import: ["" : 13]>
-      g (float[1, 2, 3] before, float[1, 2, 3] after, float[1, 5, 3] logits) => (float[1, 9, 3] rows)
+      g (float[1, 2, 3] before, float[1, 2, 3] after, float[1, 5, 3] logits) => (float[1, 11, 3] rows)
       <float[1, 2, 3] points = {0.5, 1.5, 2.5, 0.5, 0.5, 0.5}, float stride = {8}> {
         low = Sub(points, before)
         high = Add(points, after)
         corners = Concat <axis = 1> (low, high)
         boxes = Mul(corners, stride)
         scores = Sigmoid(logits)
-        rows = Concat <axis = 1> (boxes, scores)
+        rows = Concat <axis = 1> (boxes, scores, before)
       }
     expect:
-      applies: false
-      refused: step "head" found 0 matches
+      refused: must be an angle, keypoints or one coefficient for each prototype

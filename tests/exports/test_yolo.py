@@ -1,0 +1,46 @@
+"""The YOLO family against each framework's own post-processing."""
+
+import onnx
+import pytest
+
+from recipe_engine.metadata import read_info
+from recipe_engine.runtime.cpu import CpuModel
+from tests.support.yolos import EXPORTS, assert_equals_framework, run_on, source_of, stored
+
+QUICK = ("v8_seg", "v11_pose", "v11_obb", "v26_free_seg", "v11_nms", "v5", "x_raw")
+
+
+def recipe_for(name):
+    marks = {"_nms": "yolo_with_nms", "_free": "yolo_nms_free", "v5": "yolov5", "x_": "yolox"}
+    return next((recipe for mark, recipe in marks.items() if mark in name), "yolo_nms")
+
+
+@pytest.fixture
+def detect(convert, tmp_path):
+    """Convert an export with no recipe named, and run it on the stored pictures."""
+
+    def run(name, edit=None, **settings):
+        pictures, _ = stored(name)
+        source = source_of(name, tmp_path, edit)
+        batch, _, height, _ = (axis.dim_value for axis in onnx.load(source).graph.input[0].type.tensor_type.shape.dim)
+        shape = None if height else "{}x3x{}x{}".format(batch or 1, *pictures.shape[2:])
+        convert(source, input_shape=shape, **settings)
+        model = onnx.load(tmp_path / "result.onnx")
+        info = read_info(model)
+        assert info.recipe == recipe_for(name)
+        with CpuModel(model) as cpu:
+            return run_on(cpu, info, pictures)
+
+    return run
+
+
+def assert_as_stored(name, found):
+    for outputs, expected in zip(found, stored(name)[1], strict=True):
+        assert_equals_framework(outputs, expected, *((0.2, 5e-3) if "half" in name else ()))
+
+
+@pytest.mark.parametrize(
+    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in EXPORTS]
+)
+def test_jetpack_4_gets_what_the_framework_detects(detect, name):
+    assert_as_stored(name, detect(name, target="jetpack-4.6.1", verify=True))

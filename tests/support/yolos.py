@@ -1,0 +1,64 @@
+"""Tiny real YOLO exports, each with what its own framework makes of two pictures. See tools/models/variants_yolo.py."""
+
+import lzma
+
+import numpy as np
+import onnx
+
+from recipe_engine.authoring.scramble import scramble_names
+from recipe_engine.files import bundled_folder
+
+from . import MODELS
+
+FOLDER = MODELS / "yolo"
+EXPORTS = {  # the recipes' own tests use a few of them
+    path.name.removesuffix(".onnx.xz"): path
+    for folder in (FOLDER, bundled_folder("recipes") / "tests" / "yolo")
+    for path in sorted(folder.glob("*.onnx.xz"))
+}
+KINDS = ("boxes", "scores", "classes", "keypoints", "angles", "masks")
+
+
+def source_of(name, folder, edit=None):
+    """The path of the export, with its names scrambled. `edit` may change it first."""
+    model = onnx.load_from_string(lzma.decompress(EXPORTS[name].read_bytes()))
+    if edit:
+        edit(model)
+    onnx.save(scramble_names(model), folder / "source.onnx")
+    return folder / "source.onnx"
+
+
+def stored(name):
+    """The pictures as [2, 3, height, width] from 0 to 1, and for each of them the framework's results by kind."""
+    with np.load(FOLDER / f"{name}.npz") as arrays:
+        height, width = arrays["size"]
+        results = [{kind: arrays[f"{kind}_{i}"] for kind in KINDS if f"{kind}_{i}" in arrays} for i in range(2)]
+    blocks = np.random.RandomState(0).random_sample((2, 3, height // 4, width // 4))
+    return blocks.repeat(4, axis=2).repeat(4, axis=3).astype(np.float32), results
+
+
+def run_on(runner, info, pictures):
+    """Each picture's outputs, with the pixel range that the metadata gives."""
+    (feed,), size = info.inputs, info.batch[1]
+    fed = np.resize(pictures * np.float32(255 * feed.scale), (max(size, 2), *pictures.shape[1:]))
+    runs = [runner.run({feed.name: fed[start : start + size]}) for start in range(0, 2, size)]
+    return [{name: values[i % size] for name, values in runs[i // size].items()} for i in range(2)]
+
+
+def assert_equals_framework(outputs, expected, pixels=0.01, score=1e-4):
+    """One image's outputs: the same detections and extras, and then zeros. Near ties may come in either order."""
+    count = int(outputs["num_detections"][0])
+    found = {kind: outputs[f"detection_{kind}"] for kind in KINDS if f"detection_{kind}" in outputs}
+    assert found.keys() == expected.keys() and count == len(expected["scores"])
+    assert not any(values[count:].any() for values in found.values())
+    if not count:
+        return
+    own, other = (np.column_stack([side[kind][:count] for kind in KINDS[:3]]) for side in (expected, found))
+    order = np.abs(own[:, None] - other).sum(2).argmin(1)
+    assert sorted(order) == list(range(count))
+    for kind in found.keys() - {"masks"}:
+        atol = pixels if kind in ("boxes", "keypoints") else score
+        np.testing.assert_allclose(found[kind][order], expected[kind], atol=atol, err_msg=kind)
+    if "masks" in found:  # the framework gives them cut at one half
+        masks = found["masks"][order]
+        assert expected["masks"].any() and np.all(((masks > 0.5) == expected["masks"]) | (np.abs(masks - 0.5) < score))
