@@ -8,6 +8,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from recipe_engine.images.datasets.reading import read_dataset
 from recipe_engine.metadata import Detection
 from recipe_engine.tasks.detection.metric import DetectionMetric
 from recipe_engine.tasks.metrics import measure
@@ -49,6 +50,12 @@ def coco(names=("a.jpg", "b.jpg"), annotations=None):
         ],
         "categories": [{"id": index, "name": name} for index, name in enumerate(NAMES, 1)],
     }
+
+
+def opened(folder, document, size=(WIDTH, HEIGHT)):
+    for entry in document["images"]:
+        picture(folder / entry["file_name"], size)
+    return read_dataset(write(folder / "val.json", document))
 
 
 def by_pycocotools(document, results, kind="bbox"):

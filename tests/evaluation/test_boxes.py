@@ -3,21 +3,14 @@
 import numpy as np
 import pytest
 
-from recipe_engine.images.datasets.reading import read_dataset
 from recipe_engine.tasks.prediction import DetectedObject, Prediction
 
-from .support import BOX, HEIGHT, NAMES, WIDTH, by_pycocotools, coco, picture, random_boxes, scored, write
+from .support import BOX, HEIGHT, NAMES, WIDTH, by_pycocotools, coco, opened, random_boxes, scored
 
 
 def found(*detections, size=(WIDTH, HEIGHT)):
     objects = (DetectedObject((x, y, x + w, y + h), score, number, None) for (x, y, w, h), score, number in detections)
     return Prediction(None, *size, tuple(objects))
-
-
-def opened(folder, document, size=(WIDTH, HEIGHT)):
-    for entry in document["images"]:
-        picture(folder / entry["file_name"], size)
-    return read_dataset(write(folder / "val.json", document))
 
 
 @pytest.mark.parametrize("seed", range(4))

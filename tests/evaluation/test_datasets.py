@@ -41,6 +41,7 @@ def pictures(folder, names=("a.jpg", "b.jpg")):
         ("val.json", "images/val", "/content/set/images/val/"),
         ("sets/val.json", "photos", "../photos/"),
         ("val.json", "photos", "PHOTOS/"),
+        ("val.json", "caf\u00e9", "cafe\u0301/"),
     ],
 )
 def test_coco_pictures_are_found(tmp_path, listing, folder, prefix):

@@ -43,6 +43,7 @@ class DataSet:
     examples: Sequence[Example]
     classes: Mapping[int, str]
     notes: Sequence[str] = ()
+    keypoint_sigmas: Sequence[float] = ()  # how far each keypoint may stray, where the data set says
 
     @property
     def pictures(self) -> list[Path]:

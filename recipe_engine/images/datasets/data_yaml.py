@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def read_data_yaml(path: Path, folder: Path | None, split: str) -> DataSet:
         *tally("picture(s) cannot be used, and are left out", unusable),
         *tally("picture(s) have no label file, and count as showing nothing", unlabelled),
     ]
-    return DataSet(path, "objects", examples, classes, notes)
+    return DataSet(path, "objects", examples, classes, notes, _sigmas(document, keypoint_shape, path))
 
 
 def _document(path: Path) -> dict[str, Any]:
@@ -90,6 +91,16 @@ def _keypoint_shape(document: dict[str, Any], path: Path) -> tuple[int, int] | N
         case [str(count), "2" | "3" as values] if count.isdecimal():
             return int(count), int(values)
     raise InputError(f"the `kpt_shape` of {path} cannot be read", help="write it as [keypoints, 2 or 3]")
+
+
+def _sigmas(document: dict[str, Any], keypoint_shape: tuple[int, int] | None, path: Path) -> list[float]:
+    if not keypoint_shape or "kpt_oks_sigmas" not in document:
+        return []
+    with suppress(TypeError, ValueError):
+        sigmas = [float(sigma) for sigma in document["kpt_oks_sigmas"]]
+        if len(sigmas) == keypoint_shape[0] and all(sigma > 0 for sigma in sigmas):
+            return sigmas
+    raise InputError(f"the `kpt_oks_sigmas` of {path} cannot be read", help="list a positive number for each keypoint")
 
 
 def _sources(document: dict[str, Any], path: Path, split: str, finder: Finder) -> list[Path]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ _SAMPLE = 50  # names that are tried in each folder
 
 
 class Finder:
-    """Looks paths up as Windows would: with either slash, and in any letter case."""
+    """Looks paths up as Windows and macOS would: with either slash, in any letter case, however accents are composed."""
 
     def __init__(self) -> None:
         self._listings: dict[Path, dict[str, str]] = {}
@@ -25,7 +26,7 @@ class Finder:
         if os.path.exists(folder / relative):
             return folder / relative
         for part in relative.parts:
-            folder /= part if os.path.exists(folder / part) else self._listing(folder).get(part.casefold(), part)
+            folder /= part if os.path.exists(folder / part) else self._listing(folder).get(_folded(part), part)
             if not os.path.exists(folder):
                 return None
         return folder
@@ -34,8 +35,12 @@ class Finder:
         if folder not in self._listings:
             self._listings[folder] = {}
             with suppress(OSError):
-                self._listings[folder] = {name.casefold(): name for name in os.listdir(folder)}
+                self._listings[folder] = {_folded(name): name for name in os.listdir(folder)}
         return self._listings[folder]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold().strip()
 
 
 def parts_of(written: str) -> list[str]:

@@ -12,6 +12,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from recipe_engine.graph.ir import Array
+from recipe_engine.tasks.detection.polygons import polygon_ious
 
 Entry = dict[str, Any]  # an annotation or a result, as COCO has them, without ids
 MOST_PER_CLASS = 100  # in one picture; COCO scores no more
@@ -22,14 +23,17 @@ _OUTCOME = np.dtype([("score", "f8"), ("matched", "?", 10), ("ignored", "?", 10)
 
 class AveragePrecision:
     def __init__(self, kind: str, keypoint_sigmas: Array | None = None) -> None:
-        """`kind` is bbox, segm or keypoints."""
+        """`kind` is COCO's bbox, segm or keypoints, or corners for turned boxes."""
         self.kind, self.keypoint_sigmas = kind, keypoint_sigmas
         self.outcomes: dict[int, bytearray] = defaultdict(bytearray)
         self.labelled: Counter[int] = Counter()
 
     def add(self, truths: list[Entry], found: list[Entry], size: tuple[int, int]) -> None:
         with redirect_stdout(io.StringIO()):  # pycocotools prints its progress
-            matcher = COCOeval(_as_coco(truths, size), _as_coco(found, size), self.kind)
+            is_turned = self.kind == "corners"
+            matcher = COCOeval(_as_coco(truths, size), _as_coco(found, size), "bbox" if is_turned else self.kind)
+            if is_turned:
+                matcher.computeIoU = lambda image, number: _turned_ious(truths, found, number)
             settings = matcher.params
             settings.catIds = sorted({entry["category_id"] for entry in (*truths, *found)})
             settings.areaRng = [[0, np.inf]]
@@ -51,6 +55,13 @@ class AveragePrecision:
             for number, count in sorted(self.labelled.items())
             if count
         }
+
+
+def _turned_ious(truths: list[Entry], found: list[Entry], number: int) -> Array:
+    """As pycocotools wants them: a row for each of the class's best detections, and a column for each label."""
+    ranked = sorted((entry for entry in found if entry["category_id"] == number), key=lambda entry: -entry["score"])
+    labelled = [entry["corners"] for entry in truths if entry["category_id"] == number]
+    return polygon_ious([entry["corners"] for entry in ranked[:MOST_PER_CLASS]], labelled)
 
 
 def _as_coco(entries: list[Entry], size: tuple[int, int]) -> COCO:

@@ -9,10 +9,11 @@ import numpy as np
 from pycocotools import mask as coco_masks
 
 from recipe_engine.errors import InputError
-from recipe_engine.images.datasets.base import DataSet, Example, LabelledObject
+from recipe_engine.images.datasets.base import DataSet, Example
 from recipe_engine.metadata import Detection
 from recipe_engine.tasks.class_mapping import map_classes
-from recipe_engine.tasks.detection.average_precision import MOST_PER_CLASS, AveragePrecision, Entry
+from recipe_engine.tasks.detection.average_precision import MOST_PER_CLASS, Entry
+from recipe_engine.tasks.detection.scored_parts import Boxes, parts_to_score
 from recipe_engine.tasks.metrics import Accuracy, Metric
 from recipe_engine.tasks.prediction import DetectedObject, Prediction
 
@@ -27,26 +28,30 @@ class DetectionMetric(Metric):
         self.rules, self.examples = rules, data.examples
         self.to_model, self.notes = map_classes(data, numbers, labels)
         self.names = {number: data.classes[own] for own, number in self.to_model.items()}
-        self.boxes = AveragePrecision("bbox")
+        self.parts, notes = parts_to_score(rules, data)
+        self.notes += notes
         self.pictures_with: Counter[str] = Counter()
         self.class_agrees: Counter[bool] = Counter()
 
     def add(self, example: Example, prediction: Prediction) -> None:
-        detections = prediction.detections or ()
         labelled = [item for item in example.objects if item.class_id in self.to_model]
+        detections = prediction.detections or ()
+        scored = [item for item in detections if item.class_id in self.names]
         scale = np.divide(example.size, (prediction.width, prediction.height))
-        truths = [self._truth(item) for item in labelled]
-        found = [_result(item, scale) for item in detections]
-        self.boxes.add(truths, [entry for entry in found if entry["category_id"] in self.names], example.size)
-        self._watch(truths, found, detections)
 
-    def _truth(self, item: LabelledObject) -> Entry:
-        number = self.to_model[item.class_id]
-        return {"category_id": number, "bbox": list(item.box), "area": item.area, "iscrowd": int(item.is_crowd)}
+        def truths(part: Boxes) -> list[Entry]:
+            return [part.truth(item, example) | {"category_id": self.to_model[item.class_id]} for item in labelled]
 
-    def _watch(self, truths: list[Entry], found: list[Entry], detections: Sequence[DetectedObject]) -> None:
+        def results(part: Boxes, items: Sequence[DetectedObject]) -> list[Entry]:
+            return [part.result(item, example, scale) | {"category_id": item.class_id} for item in items]
+
+        for part in self.parts:
+            part.precision.add(truths(part), results(part, scored), example.size)
+        self._watch(truths(self.parts[0]), results(self.parts[0], detections))
+
+    def _watch(self, truths: list[Entry], found: list[Entry]) -> None:
         """Count the signs that the figure says less about the model than about its limits or its class names."""
-        self.pictures_with["a full list"] += len(detections) >= self.rules.max_detections
+        self.pictures_with["a full list"] += len(found) >= self.rules.max_detections
         self.pictures_with["a full class"] += _most_of_a_class(found) >= (self.rules.max_per_class or np.inf)
         self.pictures_with["a crowd"] += _most_of_a_class(truths) > MOST_PER_CLASS
         confident = [entry for entry in found if entry["score"] >= 0.5]
@@ -58,11 +63,16 @@ class DetectionMetric(Metric):
                     self.class_agrees[entry["category_id"] == truths[row.argmax()]["category_id"]] += 1
 
     def result(self) -> Accuracy:
-        by_class = self.boxes.by_class()
+        by_class = self.parts[0].precision.by_class()
         if not by_class:
             raise InputError("no labelled object is left to score", help="check the data set: crowds are not scored")
-        table = np.array(list(by_class.values()))
-        metrics = {"map": float(table.mean()), "map50": float(table[:, 0].mean()), "map75": float(table[:, 5].mean())}
+        metrics = {}
+        for part in self.parts:
+            if len(table := np.array(list(part.precision.by_class().values()))):
+                metrics[f"{part.prefix}map"] = float(table.mean())
+                metrics[f"{part.prefix}map50"] = float(table[:, 0].mean())
+                if not part.prefix:
+                    metrics["map75"] = float(table[:, 5].mean())
         named = {self.names[number]: float(row.mean()) for number, row in by_class.items()}
         return Accuracy(metrics, named, [*self.notes, *self._caveats()])
 
@@ -87,12 +97,6 @@ class DetectionMetric(Metric):
                 f"{wrong} of {total} confident detections lie on a labelled object of another class, so the classes "
                 "may be paired wrongly; give --labels a file with the model's class names in the model's order"
             )
-
-
-def _result(item: DetectedObject, scale: Sequence[float] | np.ndarray) -> Entry:
-    (left, top), (right, bottom) = (np.reshape(item.box, (2, 2)) * scale).tolist()
-    box = [left, top, max(right - left, 0), max(bottom - top, 0)]
-    return {"category_id": item.class_id, "bbox": box, "area": box[2] * box[3], "score": item.score}
 
 
 def _most_of_a_class(entries: list[Entry]) -> int:
