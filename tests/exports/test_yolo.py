@@ -5,14 +5,14 @@ import pytest
 
 from recipe_engine.metadata import read_info
 from recipe_engine.runtime.cpu import CpuModel
-from tests.support.yolos import EXPORTS, assert_equals_framework, run_on, source_of, stored
+from tests.support.yolos import NAMES, assert_equals_framework, run_on, source_of, stored
 
 QUICK = ("v8_seg", "v11_pose", "v11_obb", "v26_free_seg", "v11_nms", "v5", "x_raw")
 
 
 def recipe_for(name):
-    marks = {"_nms": "yolo_with_nms", "_free": "yolo_nms_free", "v5": "yolov5", "x_": "yolox"}
-    return next((recipe for mark, recipe in marks.items() if mark in name), "yolo_nms")
+    marks = {"nms": "yolo_with_nms", "free": "yolo_nms_free", "v5": "yolov5", "x": "yolox"}
+    return next((recipe for mark, recipe in marks.items() if mark in name.split("_")), "yolo_nms")
 
 
 @pytest.fixture
@@ -40,7 +40,13 @@ def assert_as_stored(name, found):
 
 
 @pytest.mark.parametrize(
-    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in EXPORTS]
+    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
 )
 def test_jetpack_4_gets_what_the_framework_detects(detect, name):
     assert_as_stored(name, detect(name, target="jetpack-4.6.1", verify=True))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_rtx_gets_what_the_framework_detects(detect, name):
+    assert_as_stored(name, detect(name, target="rtx"))

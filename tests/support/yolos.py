@@ -1,6 +1,8 @@
 """Tiny real YOLO exports, each with what its own framework makes of two pictures. See tools/models/variants_yolo.py."""
 
 import lzma
+import os
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -10,18 +12,17 @@ from recipe_engine.files import bundled_folder
 
 from . import MODELS
 
-FOLDER = MODELS / "yolo"
-EXPORTS = {  # the recipes' own tests use a few of them
-    path.name.removesuffix(".onnx.xz"): path
-    for folder in (FOLDER, bundled_folder("recipes") / "tests" / "yolo")
-    for path in sorted(folder.glob("*.onnx.xz"))
-}
+FOLDER = Path(os.environ.get("RECIPE_TEST_YOLOS", MODELS / "yolo"))  # may name other exports by the same script
+NAMES = sorted(path.stem for path in FOLDER.glob("*.npz"))
 KINDS = ("boxes", "scores", "classes", "keypoints", "angles", "masks")
 
 
 def source_of(name, folder, edit=None):
     """The path of the export, with its names scrambled. `edit` may change it first."""
-    model = onnx.load_from_string(lzma.decompress(EXPORTS[name].read_bytes()))
+    packed = FOLDER / f"{name}.onnx.xz"
+    if not packed.exists():  # the recipes' own tests hold a few
+        packed = bundled_folder("recipes") / "tests" / "yolo" / packed.name
+    model = onnx.load_from_string(lzma.decompress(packed.read_bytes()))
     if edit:
         edit(model)
     onnx.save(scramble_names(model), folder / "source.onnx")

@@ -3,13 +3,16 @@
 
     python variants_yolo.py OUT_DIR [NAME...]
 
-Without names it makes the small exports that the tests use. `whole` makes full networks and further options, which
-are too large to store. It needs torch, ultralytics and onnxslim; yolo_networks.py names two checkouts too.
+Without names it makes the small exports that the tests use. A number as a name is the seed of a whole network with
+random export options, which is too large to store.
+It needs torch, ultralytics and onnxslim; yolo_networks.py names two checkouts too.
 """
 
 from __future__ import annotations
 
 import lzma
+import random
+import re
 import sys
 import tempfile
 from functools import partial
@@ -57,24 +60,47 @@ STORED = {
     "x_raw": yolox("raw", WIDE, opset=11),
     "x_decoded": yolox("decoded", TALL, classes=1, dynamic=True, simplify=False, opset=13),
 }
-WHOLE = {
-    "whole_v26_obb": current("yolo26n-obb", TALL, whole=True, classes=1, dynamic=True, simplify=False),
-    "whole_v26_pose": current("yolo26n-pose", TALL, whole=True, points=(3, 2), simplify=False),
-    "whole_v5u": current("yolov5n", WIDE, whole=True, classes=80, opset=12),
-    "whole_v8_seg_half": current("yolov8n-seg", SQUARE, whole=True, half=True),
-    "whole_v9": current("yolov9t", TALL, whole=True, opset=11),
-    "whole_v10": current("yolov10n", (128, 128), whole=True, classes=80, nms=False),
-    "whole_v11_pose": current("yolo11n-pose", WIDE, whole=True, classes=1, points=(17, 3), dynamic=True),
-    "whole_v12_obb": current("yolo12n-obb", WIDE, whole=True, classes=15, simplify=False),
-    "whole_v26_seg": current("yolo26n-seg", (128, 128), whole=True, classes=80, nms=False),
-    "whole_v11_nms_default": current("yolo11n", SQUARE, whole=True, classes=80, nms=True, calibrated=False),
-    "whole_v26_default": current("yolo26n", (128, 128), whole=True, classes=80, nms=False, calibrated=False),
-    "whole_v8_seg_default": current("yolov8n-seg", SQUARE, whole=True, classes=80, calibrated=False),
-    "whole_v8_obb_default": current("yolov8n-obb", SQUARE, whole=True, classes=15, calibrated=False),
-    "whole_v5": classic("yolov5n", WIDE, whole=True, classes=80, simplify=False),
-    "whole_x": yolox("raw", SQUARE, whole=True, classes=80, opset=11, simplify=False, batch=2),
-    "whole_x_default": yolox("decoded", SQUARE, whole=True, classes=80, opset=11, calibrated=False),
-}
+
+ULTRALYTICS = [
+    *("yolov3-tiny", "yolov5n", "yolov5n-p6", "yolov6n", "yolov8n-p2", "yolov9t", "yolov10n", "yolov10n"),
+    *(
+        f"{name}{task}"
+        for name in ("yolov8n", "yolo11n", "yolo12n", "yolo26n")
+        for task in ("", "-seg", "-pose", "-obb")
+    ),
+]
+
+
+def drawn(seed: int) -> tuple[str, partial]:
+    """A whole network with random export options, and a name that spells them out."""
+    pick = random.Random(seed).choice
+    options = {
+        "classes": pick([1, 2, 4, 15, 32, 80]),
+        "opset": pick(range(11, 21)),
+        "simplify": pick([True, False]),
+        "dynamic": pick([False, False, True]),
+        "batch": pick([1, 1, 2]),
+    }
+    make, config = pick(
+        [(current, name) for name in ULTRALYTICS]
+        + [(classic, "yolov5n"), (classic, "segment/yolov5n-seg"), (yolox, "raw"), (yolox, "decoded")]
+    )
+    recipe = {classic: "v5", yolox: "x"}.get(make, "plain")
+    if make is current:
+        recipe = pick(["plain", "nms", *["free"] * 2 * config.startswith(("yolov10", "yolo26"))])
+        options["half"] = pick([False, False, False, True])
+        if recipe != "plain":
+            options |= {
+                "nms": recipe == "nms",
+                "max_det": pick([20, 100, 300]),
+                "agnostic_nms": pick([False, False, True]),
+            }
+        if "pose" in config:
+            options["points"] = pick([(17, 3), (1, 3), (4, 2), (21, 3)])
+    size = pick([(128, 128), (128, 192), (256, 128), (320, 320)])
+    words = [key if value is True else f"{key}{value}" for key, value in options.items() if value and key != "nms"]
+    name = re.sub(r"[^\w-]", "", "-".join([Path(config).name, "{}x{}".format(*size), *words]))
+    return f"{recipe}_{seed}_{name.replace('_', '')}", make(config, size, whole=True, **options)
 
 
 def store(name: str, made: partial, out_dir: Path) -> None:
@@ -97,8 +123,8 @@ def store(name: str, made: partial, out_dir: Path) -> None:
 
 def main(out_dir: str, *names: str) -> None:
     Path(out_dir).mkdir(parents=True, exist_ok=True)
-    for name in WHOLE if names == ("whole",) else names or STORED:
-        store(name, (STORED | WHOLE)[name], Path(out_dir))
+    for name in names or STORED:
+        store(*(drawn(int(name)) if name.isdigit() else (name, STORED[name])), Path(out_dir))
 
 
 if __name__ == "__main__":
