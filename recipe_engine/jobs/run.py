@@ -21,7 +21,7 @@ from recipe_engine.tasks.registry import task_of
 class RunResult:
     model: Path
     device: str  # gpu for an engine, cpu for an ONNX model
-    task: str  # detection, embedding or other
+    task: str  # detection, classification, embedding or other
     predictions: tuple[Prediction, ...]
     similarities: Array | None = field(repr=False)  # the cosine between each two pictures' embeddings
     files: tuple[Path, ...]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -50,9 +50,19 @@ class DetectedObject:
         return ", ".join(parts)
 
 
+@dataclass(frozen=True)
+class ScoredClass:
+    score: float
+    class_id: int
+    label: str | None
+
+    def line(self) -> str:
+        return f"  {self.score:.3f}  {self.label or f'class {self.class_id}'}"
+
+
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A detector fills `detections`, an embedding model `embedding`, and any other only `outputs`."""
+    """A detector fills `detections`, a classifier `classes`, an embedding model `embedding`, any other `outputs`."""
 
     image: Path | None
     width: int
@@ -61,6 +71,7 @@ class Prediction:
     embedding: Array | None = field(default=None, repr=False)
     outputs: dict[str, Array] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()  # about this picture
+    classes: tuple[ScoredClass, ...] | None = None  # by falling score
 
     def to_json(self) -> dict[str, Any]:
         found, outputs = self.detections, self.outputs
@@ -69,6 +80,7 @@ class Prediction:
             "width": self.width,
             "height": self.height,
             "detections": None if found is None else [item.to_json() for item in found],
+            "classes": None if self.classes is None else [asdict(item) for item in self.classes],
             "embedding": None if self.embedding is None else finite_list(self.embedding),
             "outputs": None if outputs is None else [_summary(name, array) for name, array in outputs.items()],
             "warnings": list(self.warnings),
@@ -77,7 +89,7 @@ class Prediction:
     def lines(self) -> Iterator[str]:
         count = "" if self.detections is None else f": {len(self.detections)} detection(s)"
         yield f"{self.image} ({self.width}x{self.height}){count}"
-        yield from (item.line() for item in self.detections or ())
+        yield from (item.line() for item in self.detections or self.classes or ())
         for name, array in (self.outputs or {}).items():
             facts = _summary(name, array)
             values = "" if None in (facts["min"], facts["max"]) else f"  from {facts['min']:.4g} to {facts['max']:.4g}"

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from pycocotools import mask as coco_masks
-from recipe_engine.standalone.geometry import turned_corners
-from recipe_engine.standalone.picture_extras import PictureMask
 
 from recipe_engine import InputError
 from recipe_engine.images.datasets.reading import read_dataset
+from recipe_engine.standalone.geometry import turned_corners
+from recipe_engine.standalone.picture_extras import PictureMask
 from recipe_engine.tasks.detection.polygons import polygon_ious
 from recipe_engine.tasks.prediction import DetectedObject, Prediction
 

@@ -23,7 +23,7 @@ steps:
       from 0 to 255. Where no recipe gives these, a uint8 input gets the pixels as they are, and any other gets the range
       that the graph's own normalisation shows, else 0 to 1 as a guess. The parameters of `retype_input` override it.
     with:
-      task: {type: choice, choices: [embedding, other], help: "What the outputs are. `detect` sets its own."}
+      task: {type: choice, choices: [embedding, other], help: "What the outputs are. `detect` and `classify` set their own."}
       scale: {type: float, min: 1.0e-9, help: The factor on each pixel.}
       mean: {type: numbers, help: "One number, or one for each channel."}
       std: {type: numbers, help: "One number, or one for each channel."}

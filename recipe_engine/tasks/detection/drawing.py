@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import colorsys
-import io
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from recipe_engine.images.loading import Picture
 from recipe_engine.standalone.geometry import turned_corners
+from recipe_engine.tasks.captions import LONGEST_CAPTION, as_png, font_for
 from recipe_engine.tasks.prediction import DetectedObject
 
 _GOLDEN_TURN = 0.618034  # steps of this round the colour wheel keep neighbouring classes apart
@@ -24,7 +24,7 @@ def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> b
     image = Image.fromarray(picture)
     pen = ImageDraw.Draw(image)
     thickness = max(2, max(image.size) // 400)
-    font = ImageFont.load_default(max(11, max(image.size) // 50))
+    font = font_for(image)
     for item in reversed(detections):
         if (mask := item.mask) is not None:
             pen.bitmap((0, 0), Image.fromarray(mask * np.uint8(_MASK_OPACITY)), fill=_colour(item.class_id))
@@ -35,14 +35,12 @@ def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> b
             if min(score, default=1) >= _VISIBLE_KEYPOINT and abs(x) + abs(y) < _FAR:
                 radius = thickness + 1
                 pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=colour, outline="black")
-        caption = f"{(item.label or str(item.class_id))[:60]} {item.score:.2f}"
+        caption = f"{(item.label or str(item.class_id))[:LONGEST_CAPTION]} {item.score:.2f}"
         _, _, width, height = pen.textbbox((2, 2), caption, font)
         x, y = max(min(left, image.width - width - 2), 0), max(top - height - 2, 0)
         pen.rectangle((x, y, x + width + 2, y + height + 2), fill=colour)
         pen.text((x + 2, y + 1), caption, "black", font)
-    png = io.BytesIO()
-    image.save(png, "PNG", compress_level=3)
-    return png.getvalue()
+    return as_png(image)
 
 
 def _outline(pen: ImageDraw.ImageDraw, item: DetectedObject, size: tuple[int, int], width: int) -> tuple[float, float]:
