@@ -152,6 +152,9 @@ def _spell_inputs(model: Model, schema: OpSchema, given: list[Any]) -> list[Tens
     for formal, value in zip(schema.inputs, given, strict=True):
         slots += [(formal, item) for item in value or ()] if formal.option == _OPTION.Variadic else [(formal, value)]
     bound = {formal.type_str: value.dtype for formal, value in reversed(slots) if isinstance(value, Tensor)}
+    for formal, value in slots:  # beside an array of floats, a whole number is a float too
+        if isinstance(value, np.ndarray) and value.dtype.kind == "f" and bound.get(formal.type_str) is None:
+            bound[formal.type_str] = _constant_type(formal, value, {})
     inputs = []
     for formal, value in slots:
         if value is None and formal.option == _OPTION.Single:

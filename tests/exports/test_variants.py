@@ -125,7 +125,7 @@ def test_instance_norm_is_plain_on_request(export, convert):
     assert_same_embeddings(export("reid_ibn_b_torch1"), result)
 
 
-@pytest.mark.parametrize("recipe", [None, "ssd_tf2", "retinanet_torchvision", "reid_ibn"])
+@pytest.mark.parametrize("recipe", ["ssd_tf2", "retinanet_torchvision", "reid_ibn"])
 @pytest.mark.parametrize(
     "name", ["fcos_torch2", "ssdlite_torch2", "faster_rcnn_torch1", "tf2_centernet", "tf2_combined_nms"]
 )

@@ -47,6 +47,7 @@ VALUES = {
     "[i * j for i, j in zip([1, 2, 3], [4, 5, 6]) if i != 2]": [4, 18],
     "[None or 1, 0 and 1, 1 < 2 <= 2, 48 in flat, 'a' not in ['b'], a is a, w is None]": [1, 0, 1, 1, 1, 1, 0],
     "shape(a)[flat[0]]": 3,
+    "metadata('names')": None,
     "arange(5)[arange(5) > 2]": [3, 4],
 }  # fmt: skip
 

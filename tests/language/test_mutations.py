@@ -135,7 +135,8 @@ def mutate(rng, data):
 @pytest.mark.parametrize(("name", "model"), [("yolo_nms", "yolo"), ("reid_ibn", "ibn"), ("lib/instance_norm", "ibn")])
 def test_mutated_recipes(tmp_path, name, model, seed):
     rng, seen, path = random.Random(seed), Counter(), tmp_path / "mine.yaml"
-    text = re.sub(r"include: \S+", "use: fold_constants", (_RECIPES / f"{name}.yaml").read_text("utf-8"))
+    original = (_RECIPES / f"{name}.yaml").read_text("utf-8")
+    text = re.sub(r"include: (generic|lib/prepare)", "use: fold_constants", original)
     source = (_RECIPES / "tests" / f"{model}.onnxtxt").read_text("utf-8")
     for number in range(25):
         data = read_document(text, name).data

@@ -21,7 +21,7 @@ def sampling(opset, pictures=PICTURES, grid=GRID, **attributes):
 
 
 def blockers(model, target):
-    return check_model(model, resolve_target(target)).blockers
+    return check_model(onnx.shape_inference.infer_shapes(model), resolve_target(target)).blockers
 
 
 @pytest.mark.parametrize(

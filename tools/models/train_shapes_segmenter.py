@@ -68,7 +68,8 @@ def trained():
     optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, fused=True)
     start = time.process_time()
     for step in itertools.count():
-        if (done := (time.process_time() - start) / CPU_SECONDS) >= 1:
+        done = (time.process_time() - start) / CPU_SECONDS
+        if done >= 1:
             print(f"{step} steps of {BATCH} pictures")
             return model.eval()
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / 20, 1) * (1 + math.cos(math.pi * done)) / 2

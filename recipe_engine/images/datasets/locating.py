@@ -16,7 +16,7 @@ _SAMPLE = 50  # names that are tried in each folder
 
 
 class Finder:
-    """Looks paths up as Windows and macOS would: with either slash, in any letter case, however accents are composed."""
+    """Looks paths up as Windows and macOS would: with either slash, in any letter case, with accents in any form."""
 
     def __init__(self) -> None:
         self._listings: dict[Path, dict[str, str]] = {}
