@@ -49,4 +49,4 @@ def test_jetpack_4_gets_what_the_framework_detects(detect, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_rtx_gets_what_the_framework_detects(detect, name):
-    assert_as_stored(name, detect(name, target="rtx"))
+    assert_as_stored(name, detect(name, target="rtx", build=name in QUICK))
