@@ -28,6 +28,7 @@ from recipe_engine.metadata import ModelInfo, write_info
 from recipe_engine.precision.choice import Choice, Fp16Report
 from recipe_engine.precision.fp16 import to_fp16
 from recipe_engine.precision.fp16_sources import Imported, import_as_fp32, restore_outputs
+from recipe_engine.precision.int8.integer_ops import expand_integer_ops
 from recipe_engine.precision.int8.qdq import PER_CHANNEL_OPSET, PER_TENSOR_OPSET
 from recipe_engine.precision.int8.report import Int8Report
 from recipe_engine.steps.batching.widen import CannotWiden
@@ -226,6 +227,7 @@ def _load(source: onnx.ModelProto, recipe: Recipe, request: Request) -> tuple[Co
         )
     computed = frozenset(name for node in source.graph.node for name in node.output)
     imported = import_as_fp32(source)
+    expand_integer_ops(imported.model)
     conversion = Conversion(imported.model, request, source_tensors=computed)
     if imported.was_fp16 and request.precision not in ("fp16", "int8"):
         conversion.note("the source computes in FP16, and the result in FP32; `--precision fp16` keeps FP16")

@@ -209,6 +209,9 @@ def _result(
     )
     if node.op == "Cast" and first:
         tensor = replace(tensor, cast_from=first.type)
+    if node.op == "DequantizeLinear" and node.fact("rank(1)") == 1 and (node.fact("size(1)") or 1) > 1:
+        axis, rank = node.fact("axis"), node.fact("rank(0)")
+        tensor = replace(tensor, scale_axis=axis % rank if isinstance(axis, int) and rank else None)
     return tensor if tensor.is_static or is_plugin(node.op) else replace(tensor, sized_by=sized_by)
 
 

@@ -46,6 +46,8 @@ class Tensor:
     """For the result of a Cast, its input's type."""
     held_as: str | None = None
     """The type that the parser gives a uint8 tensor which comes from a constant or a QuantizeLinear."""
+    scale_axis: int | None = None
+    """For the result of a DequantizeLinear with a scale for each channel, the axis of those, counted from the first."""
 
     @property
     def is_static(self) -> bool:

@@ -22,6 +22,20 @@ steps:
       sides = [max(side, 0) for side in before + list(needed - array(before))]
       y = Conv(kept, weights, bias, kernel_shape=shape(weights)[2:], strides=strides, pads=sides, group=group)
 
+  # Some parsers read the kernel's size only from this attribute where the weights are computed, as behind a DQ.
+  - id: conv_with_kernel_shape
+    match: |
+      y = Conv(x, weights, optional(bias), kernel_shape=optional(kernel), strides=optional(strides),
+               pads=optional(pads), dilations=optional(dilations), group=group, auto_pad=auto_pad)
+    where:
+      - kernel is None and is_static(weights)
+      - not is_constant(weights) or bias is not None and not is_constant(bias)
+    inside: any_graph
+    expect: any
+    rewrite: |
+      y = Conv(x, weights, bias, kernel_shape=shape(weights)[2:], strides=strides, pads=pads, dilations=dilations,
+               group=group, auto_pad=auto_pad)
+
   # With any auto_pad, TensorRT drops output_padding and output_shape. With output_shape alone, it puts an odd pixel of
   # padding on the other side.
   - id: deconv_with_explicit_pads

@@ -11,6 +11,8 @@ steps:
       at ORT_ENABLE_BASIC.
   - use: pin_input
   - use: inline_control_flow
+  - include: lib/quantized
+    when: count_ops("DequantizeLinear") + count_ops("DynamicQuantizeLinear") > 0
 
   - id: idle_cast
     match: y = Cast(x) | CastLike(x)

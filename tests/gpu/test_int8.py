@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 
-import numpy as np
 import onnx
 import pytest
 
@@ -12,7 +11,7 @@ import recipe_engine
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import builder_settings, make_plan
 
-from ..int8.support import block, save_pictures
+from ..int8.support import block, relative_error, save_pictures
 from .support import NEEDS_A_GPU, OPTIONS, TARGET, timing_cache
 
 pytestmark = NEEDS_A_GPU
@@ -41,10 +40,6 @@ def build_and_inspect(path, folder):
     files = [folder / name for name in ("model.engine", "build.json", "layers.json")]
     subprocess.run([sys.executable, "-c", BUILD_AND_INSPECT, path, *files], check=True)
     return files[0], json.loads(files[2].read_text())["Layers"]
-
-
-def relative_error(found, expected):
-    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize("quantization", ["explicit", "implicit"])

@@ -1,5 +1,7 @@
 """Small networks with seeded weights, and pictures to calibrate them on."""
 
+from collections import Counter
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -62,3 +64,11 @@ def save_pictures(folder, count=8, first=0, side=64):
     for seed in range(first, first + count):
         Image.fromarray(built_in_picture(seed)).resize((side, side)).save(folder / f"{seed}.png")
     return folder
+
+
+def ops_of(path):
+    return Counter(node.op_type for node in onnx.load(path).graph.node)
+
+
+def relative_error(found, expected):
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)

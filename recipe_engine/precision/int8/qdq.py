@@ -94,6 +94,9 @@ class _Writer:
                     node.input[index] = dequantized[name]
             if node.name in layout.layers:
                 replaced.add(node.input[1])
+                if node.op_type.startswith("Conv") and all(each.name != "kernel_shape" for each in node.attribute):
+                    kernel = self.weights[node.input[1]].dims[2:]  # some parsers cannot read it behind a DQ
+                    node.attribute.append(helper.make_attribute("kernel_shape", kernel))
                 node.input[1] = self.quantized_weights(node.input[1], layout.layers[node.name])
             self.nodes.append(node)
         del self.graph.node[:]

@@ -10,7 +10,7 @@
   when: []
   stage: build
   message: before 8.0, Q/DQ nodes are read as Scale layers, and give no INT8 engine
-  fix: convert the float model with --precision int8, which writes a calibration cache for this release
+  fix: "APPLY takes them out, and with --precision int8 writes a calibration cache; or start from the float model"
 - ops: [DequantizeLinear]
   in: ">=8.0"
   when: ["type(0) == int32"]
@@ -43,6 +43,22 @@
   stage: build
   message: only weights may have a scale for each channel
   fix: quantise activations with one scale for the whole tensor
+- &weight_axis
+  ops: [Conv]
+  in: ">=8.0,!=rtx"
+  when: ["scale_axis(1) != 0"]
+  stage: build
+  message: "{op}'s weights have their scales along axis {scale_axis(1)}, which is not that of its output channels"
+  fix: quantise the float model again, with one scale for each output channel or one for all
+- {<<: *weight_axis, ops: [ConvTranspose], when: ["scale_axis(1) != 1"]}
+- {<<: *weight_axis, ops: [Gemm], when: ["transB == 1", "scale_axis(1) != 0"]}
+- {<<: *weight_axis, ops: [Gemm], when: ["transB == 0", "scale_axis(1) != 1"]}
+- {<<: *weight_axis, ops: [MatMul], when: ["rank(1) == 2", "scale_axis(1) != 1"]}
+- ops: [QuantizeLinear, DequantizeLinear]
+  in: ">=8.0,<=10.1"
+  when: ["rank(1) == 1", "size(1) > 1", "has_axis == no"]
+  message: with no `axis`, this release lays the scales along axis 0, where ONNX means axis 1
+  fix: "APPLY; or give the node its axis"
 - ops: [QuantizeLinear, DequantizeLinear]
   in: ">=8.0"
   when: ["values(2) != 0"]
