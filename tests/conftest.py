@@ -40,6 +40,13 @@ def parse_each_bundled_recipe_once():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def keep_timing_caches_out_of_the_home_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RECIPE_CACHE_DIR", str(tmp_path_factory.mktemp("caches")))
+        yield
+
+
 @pytest.fixture
 def shape_inference_in_process(monkeypatch):
     """The check forks to survive malformed models, which takes 30 ms in a process this large. Valid ones need not."""

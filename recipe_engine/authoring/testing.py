@@ -12,7 +12,8 @@ from recipe_engine.authoring.discovery import Paths, find_recipe_files
 from recipe_engine.authoring.trial import Trial
 from recipe_engine.errors import BuildError, InputError, Location, RecipeEngineError
 from recipe_engine.language.loader import Loader
-from recipe_engine.runtime.machine import install_advice, why_not_buildable
+from recipe_engine.runtime.installing import install_advice
+from recipe_engine.runtime.machine import why_not_buildable
 from recipe_engine.targets.releases import Target, resolve_target
 
 

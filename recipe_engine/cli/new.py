@@ -1,10 +1,10 @@
 from __future__ import annotations
 
-import shlex
 from typing import Annotated
 
 import typer
 
+from recipe_engine import shell
 from recipe_engine.cli.console import JsonFlag, print_json, say
 
 
@@ -23,5 +23,5 @@ def command(
         print_json(result.to_json())
         return
     print(f"wrote {result.path}")
-    path = shlex.quote(str(result.path))
+    path = shell.quote(str(result.path))
     say(f"edit it, then: recipe match {path} MODEL; recipe lint {path}; recipe test {path}")

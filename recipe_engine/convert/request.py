@@ -7,6 +7,7 @@ from typing import Any
 
 import onnx
 
+from recipe_engine import shell
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.language.parameters import resolve_parameters
@@ -53,5 +54,6 @@ def refuse_converted(source: onnx.ModelProto, path: PathLike) -> None:
     if info := read_info(source):
         raise InputError(
             f"{path} is already converted, by the recipe {info.recipe} for the target {info.target}",
-            help=f"`recipe build {path}` builds it; for other settings, apply the recipe to its source again",
+            help=f"`recipe build {shell.quote(str(path))}` builds it; "
+            "for other settings, apply the recipe to its source again",
         )

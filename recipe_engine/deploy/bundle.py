@@ -16,7 +16,7 @@ import onnx
 from recipe_engine.deploy import deepstream, scripts
 from recipe_engine.deploy.folder import check_folder, files_in, staged_folder
 from recipe_engine.deploy.sample import Sample, make_sample, smallest_shape
-from recipe_engine.deploy.triton import triton_config, triton_name
+from recipe_engine.deploy.triton import triton_config, triton_labels, triton_name
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model_and_files, save_model
@@ -70,7 +70,7 @@ def bundle(
     info = read_info(proto)
     if info is None:
         raise InputError(
-            f"{model} does not record how to feed and read it", help="convert it with `recipe apply` first"
+            f"{model} has no metadata on how to feed and read it", help="convert it with `recipe apply` first"
         )
     release = resolve_target(target or info.target)
     _refuse_blockers(proto, release)
@@ -104,16 +104,19 @@ def bundle(
     description = _description(info, plan, feed, sample, names) | {"sample_warnings": sample_warnings}
     description |= (task if feed else Task()).board_settings(list(sample.outputs))
     board_model, proto = _as_built(board_model, board_info, plan), _as_built(proto, info, plan)
-    name = triton_name(default_engine_path(model).stem)
+    description["triton_name"] = name = triton_name(default_engine_path(model).stem)
+    labelled = task.labelled_output if names else None
     with staged_folder(folder, [*sources, *pictures, *([labels] if labels is not None else [])]) as scratch:
         main = _write_model(scratch, ".", board_model, plan.target, explicit)
         side = _write_deepstream(scratch, proto, info, feed, plan, explicit, names, notes)
         texts = scripts.python_scripts() | {
             "build.sh": scripts.build_script(plan.target, main, side, f"triton/{name}"),
             "model.json": _json(description),
-            f"triton/{name}/config.pbtxt": triton_config(name, inputs, outputs, plan.target, feed),
+            f"triton/{name}/config.pbtxt": triton_config(name, inputs, outputs, plan.target, feed, labelled),
             "README.md": scripts.readme(plan, name, side is not None, notes),
         }
+        if names and task.class_numbers:
+            texts[f"triton/{name}/labels.txt"] = triton_labels(names, task.class_numbers)
         for path, text in texts.items():
             _write(scratch / path, text)
         (scratch / "build.sh").chmod(0o755)
@@ -178,7 +181,7 @@ def _write_model(
     plan = make_plan(model, target, options)
     save_model(model, root / inside / "model.onnx")
     save_cache(plan, root / inside / "model.onnx")
-    stamp, _ = make_stamp(plan.info, module_of(target), "")
+    stamp, _ = make_stamp(plan.info, module_of(target), "", plan.options.dla_core)
     _write(root / inside / "build.json", _json(builder_settings(model, plan, stamp)))
     words = trtexec_words(
         model, plan, Path(inside, "model.onnx").as_posix(), Path(inside, "model.engine.part").as_posix()
@@ -209,6 +212,7 @@ def _write_deepstream(
     settings = task.nvinfer(labels)
     config = deepstream.nvinfer_config(copy_info, make_plan(copy, plan.target, options), settings)
     _write(root / "deepstream/config_infer.txt", config)
+    _write(root / "deepstream/pipeline.sh", deepstream.pipeline_script(settings))
     if settings.labels:
         _write(root / "deepstream/labels.txt", settings.labels)
     notes += filter(None, [settings.note, deepstream.fit_note(feed)])
@@ -223,6 +227,7 @@ def _description(
         "precision": info.precision,
         "plugins": list(plan.options.plugins or ()),
         "version_compatible": bool(plan.options.version_compatible),
+        "dla_core": plan.options.dla_core,
         "inputs": list(sample.feeds),
         "outputs": list(sample.outputs),
         "picture": asdict(feed) if feed else None,

@@ -21,6 +21,10 @@ from recipe_engine.tasks.base import Nvinfer, Task
 
 _NETWORK_MODES = {"int8": 1, "fp16": 2}
 _COLOUR_FORMATS = {"rgb": 0, "bgr": 1, "grey": 2}
+_HEADER = """\
+# Run `sh build.sh deepstream` first. If model.engine is missing, nvinfer builds one from onnx-file,
+# but without the build options and the layers that must stay in FP32.
+"""
 
 
 def deepstream_model(
@@ -89,6 +93,7 @@ def nvinfer_config(info: ModelInfo, plan: Plan, settings: Nvinfer) -> str:
     offsets = np.broadcast_to(np.array(feed.mean) / feed.scale, channels)
     properties: dict[str, Any] = {
         "gie-unique-id": 1,
+        "onnx-file": "model.onnx",
         "model-engine-file": "model.engine",
         "batch-size": bounds[2][0] if bounds else feed.shape[0],
         "network-mode": _NETWORK_MODES.get("int8" if plan.int8_flag else str(plan.options.precision), 0),
@@ -101,13 +106,35 @@ def nvinfer_config(info: ModelInfo, plan: Plan, settings: Nvinfer) -> str:
     }
     if feed.fit == "letterbox":
         properties["symmetric-padding"] = int(feed.align == "centre")
+    if plan.target.strongly_typed:
+        properties["strongly-typed"] = 1
     if plan.scales:
         properties["int8-calib-file"] = cache_path("model.onnx").name
     if plan.options.dla_core is not None:
         properties |= {"enable-dla": 1, "use-dla-core": plan.options.dla_core}
     sections = {"property": properties | settings.properties, "class-attrs-all": settings.class_attributes}
-    return "\n".join(
+    return _HEADER + "\n".join(
         f"[{title}]\n" + "".join(f"{key}={value}\n" for key, value in entries.items())
         for title, entries in sections.items()
         if entries
     )
+
+
+def pipeline_script(settings: Nvinfer) -> str:
+    """It writes JPEGs, since a board may have neither a display nor a video encoder."""
+    masks = " process-mode=0 display-mask=1" * ("output-instance-mask" in settings.properties)
+    return f"""\
+#!/bin/sh
+# Draw the model's results on each frame of a video, into frames/. Usage: sh pipeline.sh FILE_OR_URI
+set -eu
+case ${{1:?give a video file, or a URI such as rtsp://camera/stream}} in
+*://*) uri=$1 ;;
+*) uri=$(python3 -c 'import pathlib, sys; print(pathlib.Path(sys.argv[1]).resolve().as_uri())' "$1") ;;
+esac
+mkdir -p frames
+gst-launch-1.0 -e uridecodebin uri="$uri" ! mux.sink_0 \\
+  nvstreammux name=mux batch-size=1 width=1920 height=1080 enable-padding=1 batched-push-timeout=40000 ! \\
+  nvinfer config-file-path="$(dirname "$0")/config_infer.txt" process-mode=1 ! \\
+  nvvideoconvert ! nvdsosd{masks} ! nvvideoconvert ! video/x-raw,format=I420 ! \\
+  jpegenc ! multifilesink location=frames/%06d.jpg
+"""

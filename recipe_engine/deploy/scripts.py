@@ -28,6 +28,7 @@ def python_scripts() -> dict[str, str]:
     paths = {
         "infer.py": "deploy/board/infer.py",
         "selfcheck.py": "deploy/board/selfcheck.py",
+        "triton_client.py": "deploy/board/triton_client.py",
         "build.py": "runtime/builder.py",
         **{f"standalone/{name}": f"standalone/{name}" for name in shared},
     }
@@ -86,6 +87,7 @@ def _arguments(build: Build) -> str:
 def readme(plan: Plan, triton_name: str, deepstream: bool, notes: Sequence[str]) -> str:
     target = plan.target
     python = f"Python {target.python}" if target.python else "Python 3.6 or later"
+    backend = " --backend-config=tensorrt,version-compatible=true" * bool(plan.options.version_compatible)
     text = f"""\
 # {triton_name}, for {target.label}
 
@@ -103,7 +105,8 @@ That machine needs TensorRT with its Python module, {python} and NumPy; Pillow t
 
 `build.sh` copies the engine into the model repository. Build with the TensorRT that the server has.
 
-    tritonserver --model-repository="$PWD/triton"
+    tritonserver --model-repository="$PWD/triton"{backend}
+    python3 triton_client.py photo.jpg   # prints what infer.py does; needs tritonclient[http]
 """
     if deepstream:
         text += """
@@ -112,8 +115,10 @@ That machine needs TensorRT with its Python module, {python} and NumPy; Pillow t
 `deepstream/model.onnx` is the same model with the input and outputs that nvinfer needs.
 
     sh build.sh deepstream
+    sh deepstream/pipeline.sh video.mp4   # draws the results on each frame, into frames/
 
-Then give `deepstream/config_infer.txt` as nvinfer's `config-file-path`, or as `config-file` in deepstream-app.
+In your own pipeline, give `deepstream/config_infer.txt` as nvinfer's `config-file-path`, or as `config-file` in
+deepstream-app. Without `build.sh`, nvinfer builds the engine itself, but then holds no layer in FP32.
 """
     if plan.options.plugins:
         text += "\nFor Triton and DeepStream, name the plugin libraries in `LD_PRELOAD`.\n"

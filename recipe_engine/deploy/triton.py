@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from google.protobuf import text_encoding
 
@@ -32,8 +32,18 @@ def triton_name(stem: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "_", stem).strip("_-")[:60] or "model"
 
 
+def triton_labels(names: Mapping[int, str], classes: range) -> str:
+    """Line n names class n, from 0."""
+    return "".join(names.get(number, f"class {number}") + "\n" for number in range(classes.stop))
+
+
 def triton_config(
-    name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor], target: Target, feed: Feed | None = None
+    name: str,
+    inputs: Sequence[Tensor],
+    outputs: Sequence[Tensor],
+    target: Target,
+    feed: Feed | None = None,
+    labelled_output: str | None = None,
 ) -> str:
     # Triton batches only where every tensor's first axis is open and a batch of one is allowed.
     ranged = [tensor.bounds for tensor in inputs if tensor.bounds and tensor.bounds[0][0] == 1]
@@ -48,6 +58,7 @@ def triton_config(
                 f'  name: "{_escaped(tensor.name)}"',
                 f"  data_type: TYPE_{_type(tensor.dtype, target)}",
                 f"  dims: {dims}" if dims else "  dims: [1]\n  reshape { shape: [] }",
+                *(['  label_filename: "labels.txt"'] if (kind, tensor.name) == ("output", labelled_output) else []),
                 "}",
             ]
     if largest > 1:

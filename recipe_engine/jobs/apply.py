@@ -26,9 +26,10 @@ from recipe_engine.language.loader import load_recipe
 from recipe_engine.metadata import ModelInfo, write_info
 from recipe_engine.precision.choice import Fp16Report
 from recipe_engine.precision.int8.report import Int8Report
-from recipe_engine.runtime.machine import install_advice, why_not_buildable
+from recipe_engine.runtime.installing import install_advice
+from recipe_engine.runtime.machine import why_not_buildable
 from recipe_engine.runtime.options import BuildOptions, validate
-from recipe_engine.runtime.plan import make_plan
+from recipe_engine.runtime.plan import lasting_options, make_plan
 from recipe_engine.targets.findings import CheckReport
 from recipe_engine.targets.releases import resolve_target
 from recipe_engine.tasks.registry import task_of
@@ -147,6 +148,8 @@ def apply(
         )
     labels_note = _add_labels(outcome, source, labels)
     del source
+    outcome.info.build |= lasting_options(options)
+    write_info(outcome.model, outcome.info)
     notes = [*pick.notes, *outcome.notes]
     notes += filter(None, [*(feed.guess_note for feed in outcome.info.inputs), labels_note])
     notes += outcome.verification.notes if outcome.verification else ()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -19,12 +18,13 @@ from recipe_engine.files import PathLike, check_output, read_bytes, refuse_overw
 from recipe_engine.graph.files.models import load_model_and_files
 from recipe_engine.metadata import read_info
 from recipe_engine.precision.fp16 import model_to_fp16
-from recipe_engine.runtime.builder import MISREAD
+from recipe_engine.runtime.builder import MISREAD, NOT_BUILT
 from recipe_engine.runtime.calibration_cache import cache_for, cache_path
 from recipe_engine.runtime.child import Child
+from recipe_engine.runtime.installing import install_advice
 from recipe_engine.runtime.machine import (
     Installation,
-    install_advice,
+    driver_problem,
     installed,
     module_of,
     patch_note,
@@ -33,9 +33,12 @@ from recipe_engine.runtime.machine import (
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import Plan, builder_settings, make_plan
 from recipe_engine.runtime.stamp import make_stamp, sidecar_path
-from recipe_engine.runtime.trtexec import layers_path, short_command, trtexec_notes, trtexec_words
+from recipe_engine.runtime.timing_store import TimingStore, default_store
+from recipe_engine.runtime.trtexec import joined, layers_path, length_notes, short_command, trtexec_notes, trtexec_words
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import Target, resolve_target
+
+_MAY_BE_THE_CACHE = (NOT_BUILT, "TensorRT failed", "TensorRT's process crashed")
 
 
 @dataclass(frozen=True)
@@ -89,18 +92,25 @@ def build(
     assert here
     notes = [*plan.notes, *filter(None, [patch_note(release, here)])]
     precision = str(plan.options.precision)
-    name, sidecar = make_stamp(info and replace(info, precision=precision), here.module, here.version)
+    built_info = info and replace(info, precision=precision)
+    name, sidecar = make_stamp(built_info, here.module, here.version, plan.options.dla_core)
+    store = default_store(here, plan)
 
     report(f"building {output} in {precision} with {here.label}")
     started = time.monotonic()
-    built = _build(proto, Path(model), plan, name, report)
+    built = _build_with_store(proto, Path(model), plan, name, store, report)
     seconds = time.monotonic() - started
     notes += [f"TensorRT warns: {line.removeprefix('[W] ')}" for line in built["warnings"]]
-    if timing_path and built["cache"]:
-        try:
+    if built["capabilities"] and not plan.options.compute_capabilities:
+        notes.append("the engine is only for Turing GPUs such as this machine's; `--compute-capability` names others")
+        plan = replace(plan, options=replace(plan.options, compute_capabilities=tuple(built["capabilities"])))
+    try:
+        if timing_path and built["cache"]:
             write_bytes(timing_path, built["cache"])
-        except InputError as error:  # no reason to lose the engine
-            notes.append(error.message)
+        elif store and built["cache"]:
+            store.save(built["cache"])
+    except InputError as error:  # no reason to lose the engine
+        notes.append(f"the timing cache was not saved: {error.message}")
     with staged(output) as scratch:
         scratch.write_bytes(built["engine"])
         reloaded = _reload(scratch, here, plan, notes)
@@ -132,11 +142,11 @@ def trtexec_advice(model: onnx.ModelProto, plan: Plan, path: Path, engine: Path)
     command = short_command(model, plan, path.name, engine.name)
     notes = [*plan.notes, *trtexec_notes(model, plan), *save_cache(plan, path)]
     if command.layers is None:
-        return command.line, notes
+        return command.line, [*notes, *length_notes(command.line, plan.target)]
     try:
         write_bytes(layers_path(path), command.layers.encode())
     except InputError:  # a folder that takes no file is no reason to withhold the line
-        return shlex.join(trtexec_words(model, plan, path.name, engine.name)), notes
+        return joined(trtexec_words(model, plan, path.name, engine.name), plan.target), notes
     return command.line, [f"the trtexec line reads {layers_path(path)}; copy it to the target with the model", *notes]
 
 
@@ -157,14 +167,32 @@ def as_built(model: onnx.ModelProto, plan: Plan) -> onnx.ModelProto:
     return model_to_fp16(model, plan.fp32_nodes) if plan.needs_fp16_graph else model
 
 
-def _build(model: onnx.ModelProto, path: Path, plan: Plan, name: str, report: Callable[[str], None]) -> dict[str, Any]:
+def _build_with_store(
+    model: onnx.ModelProto, path: Path, plan: Plan, name: str, store: TimingStore | None, report: Callable[[str], None]
+) -> dict[str, Any]:
+    """A cache that the user never asked for must not fail a build, so a failed one is tried again without it."""
+    kept = store.read() if store else None
+    if kept:
+        report("reusing the timings of earlier builds on this GPU")
+        try:
+            return _build(model, path, plan, name, kept, report)
+        except BuildError as error:
+            if not error.message.startswith(_MAY_BE_THE_CACHE):
+                raise
+        report("the build failed; trying again without those timings")
+    return _build(model, path, plan, name, [] if store else None, report)
+
+
+def _build(
+    model: onnx.ModelProto, path: Path, plan: Plan, name: str, kept: list[bytes] | None, report: Callable[[str], None]
+) -> dict[str, Any]:
     timing_path = plan.options.timing_cache
     cache = read_bytes(timing_path, "timing cache") if timing_path and os.path.exists(timing_path) else b""
     rewritten = as_built(model, plan).SerializeToString() if plan.needs_fp16_graph else None
     try:
         with Child() as child:
             settings = builder_settings(model, plan, name)
-            built = child.call("build", rewritten, str(path.resolve()), settings, cache, progress=report)
+            built = child.call("build", rewritten, str(path.resolve()), settings, cache, kept, progress=report)
     except BuildError as error:
         raise _with_blockers(error, model, plan.target) from None
     # Most of TensorRT's warnings are harmless. These change the answers.
@@ -184,12 +212,12 @@ def _with_blockers(error: BuildError, model: onnx.ModelProto, target: Target) ->
 
 def _reload(path: Path, here: Installation, plan: Plan, notes: list[str]) -> bool:
     """Some faults, such as a plugin that cannot be restored, show only in a process that did not build the engine."""
-    if here.gpu_problem:
-        notes.append(f"the engine was not loaded again, because {here.gpu_problem}")
+    if problem := here.gpu_problem or driver_problem(here.module):
+        notes.append(f"the engine was not loaded again, because {problem}")
         return False
     try:
         with Child() as child:
-            child.call("load", here.module, str(path), list(plan.options.plugins or ()))
+            child.call("load", here.module, str(path), list(plan.options.plugins or ()), plan.options.dla_core)
     except BuildError as error:
         if plan.target.is_rtx:  # its engines are for RTX cards, whichever GPU the building machine has
             notes.append(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import onnx
 
+from recipe_engine import shell
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model
 from recipe_engine.metadata import read_info
@@ -34,7 +34,7 @@ def check(model: PathLike, *, target: str | None = None, rules_only: bool = Fals
         found = _with_tried_fixes(found, proto, release)
     if here:
         found += parser_findings(proto, Path(model), release, [finding for finding in found if finding.is_blocker])
-    return make_report(found, release, shlex.quote(os.fspath(model)), here.label if here else None)
+    return make_report(found, release, shell.quote(os.fspath(model)), here.label if here else None)
 
 
 def _with_tried_fixes(findings: list[Finding], model: onnx.ModelProto, target: Target) -> list[Finding]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from recipe_engine import shell
 from recipe_engine.errors import Location
 from recipe_engine.files import bundled_folder
 from recipe_engine.language.document import Document
@@ -157,7 +157,7 @@ class Recipe:
     @property
     def as_argument(self) -> str:
         """How to name it in a command that we suggest."""
-        return self.path.stem if self.path.parent == bundled_folder("recipes") else shlex.quote(str(self.path))
+        return self.path.stem if self.path.parent == bundled_folder("recipes") else shell.quote(str(self.path))
 
     def all_steps(self) -> Iterator[Step]:
         for step in self.steps:

@@ -23,10 +23,43 @@ _BOUNDARIES = {
 }
 MISREAD = "TensorRT reads the model differently from onnxruntime, so its engine would be wrong"
 NO_INT8 = "this GPU has no INT8 arithmetic, as on a Jetson Nano, TX1 or TX2; convert the source with --precision fp16"
+NOT_BUILT = "TensorRT could not build the engine"
+TURING = 75
+TURING_ADVICE = "for Turing (sm75) TensorRT-RTX cannot build an FP32 MatMul or Gemm; use --precision fp16"
+_CAPABILITY_ATTRIBUTES = (75, 76)  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR
 
 
 class TensorRTFailure(Exception):
     pass
+
+
+def driver_library() -> Any:
+    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+
+
+def driver_cuda() -> "tuple[int, int] | None":
+    """The newest CUDA that the driver supports. Asking starts nothing on the GPU."""
+    number = ctypes.c_int()
+    try:
+        driver_library().cuDriverGetVersion(ctypes.pointer(number))
+    except OSError:
+        return None
+    return (number.value // 1000, number.value % 1000 // 10) if number.value else None
+
+
+def local_gpu() -> "tuple[str, int] | None":
+    """The first visible GPU's name and compute capability, such as 75."""
+    try:
+        driver = driver_library()
+    except OSError:
+        return None
+    device, name, digits = ctypes.c_int(), ctypes.create_string_buffer(256), (ctypes.c_int(), ctypes.c_int())
+    if driver.cuInit(0) or driver.cuDeviceGet(ctypes.pointer(device), 0):
+        return None
+    driver.cuDeviceGetName(name, len(name), device)
+    for index, attribute in enumerate(_CAPABILITY_ATTRIBUTES):
+        driver.cuDeviceGetAttribute(ctypes.pointer(digits[index]), attribute, device)
+    return name.value.decode(errors="replace"), digits[0].value * 10 + digits[1].value
 
 
 def start_tensorrt(module: str, plugins: "list[str]") -> "tuple[Any, Any]":
@@ -42,8 +75,13 @@ def start_tensorrt(module: str, plugins: "list[str]") -> "tuple[Any, Any]":
     return trt, logger
 
 
-def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: bytes, report: Any) -> "dict[str, Any]":
-    """The engine, the grown timing cache, and the names of the layers held in FP32. `path` locates external weights."""
+def build_engine(
+    model: bytes, path: str, settings: "dict[str, Any]", cache: bytes, report: Any, kept: "list[bytes] | None" = None
+) -> "dict[str, Any]":
+    """The engine, the grown timing cache, and the names of the layers held in FP32. `path` locates external weights.
+
+    `cache` is the user's timing cache. `kept` are ours, to start from where the user names none.
+    """
     api = settings["api"]
     trt, logger = start_tensorrt(settings["module"], settings["plugins"])
     builder = trt.Builder(logger)
@@ -60,6 +98,7 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
     held = keep_fp32(trt, network, settings["keep_fp32"]) if settings["keep_fp32"] else []
 
     config = _configure(trt, builder, settings)
+    capabilities = _set_capabilities(trt, config, settings, report)
     # A network with a data-dependent shape needs a profile, even an empty one.
     if settings["shapes"] or api["named_tensors"]:
         profile = builder.create_optimization_profile()
@@ -71,6 +110,8 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
     if settings["calibration"]:
         config.int8_calibrator = calibrator = _calibrator(trt, settings["calibration"])  # noqa: F841 - as the monitor
     timings = _attach_cache(config, cache, report) if settings["timing_cache"] else None
+    if kept is not None:
+        timings = _attach_combined(config, kept)
     if hasattr(trt, "IProgressMonitor"):
         config.progress_monitor = monitor = _monitor(trt, report)  # noqa: F841 - must outlive the build
 
@@ -81,9 +122,9 @@ def build_engine(model: bytes, path: str, settings: "dict[str, Any]", cache: byt
         engine = builder.build_engine(network, config)
         plan = None if engine is None else engine.serialize()
     if plan is None:
-        raise TensorRTFailure("TensorRT could not build the engine")
+        raise TensorRTFailure("\n".join([NOT_BUILT] + [TURING_ADVICE] * (TURING in capabilities)))
     grown = None if timings is None else _saved(timings)
-    return {"engine": bytes(memoryview(plan)), "cache": grown, "fp32_layers": held}
+    return {"engine": bytes(memoryview(plan)), "cache": grown, "fp32_layers": held, "capabilities": capabilities}
 
 
 def parse_network(
@@ -146,6 +187,22 @@ def _configure(trt: Any, builder: Any, settings: "dict[str, Any]") -> Any:
     return config
 
 
+def _set_capabilities(trt: Any, config: Any, settings: "dict[str, Any]", report: Any) -> "list[int]":
+    """TensorRT-RTX leaves Turing out unless asked, so an engine built on such a GPU would not load on it."""
+    capabilities: list[int] = settings["compute_capabilities"] or []
+    gpu = local_gpu() if settings["module"] == "tensorrt_rtx" and not capabilities else None
+    if gpu and gpu[1] == TURING:
+        report(f"building for sm75 only, because this machine's {gpu[0]} is a Turing GPU")
+        capabilities = [TURING]
+    if capabilities:
+        config.num_compute_capabilities = len(capabilities)
+    for index, number in enumerate(capabilities):
+        member = getattr(trt.ComputeCapability, f"SM{number}", None)
+        if member is None or not config.set_compute_capability(member, index):
+            raise TensorRTFailure(f"TensorRT-RTX {trt.__version__} cannot build for sm{number}")
+    return capabilities
+
+
 def calibration_cache(version: "tuple[int, ...]", entries: "list[str]") -> bytes:
     """TensorRT ignores a cache that names another release. DLA takes only this algorithm's."""
     major, minor, patch = version[:3]
@@ -182,6 +239,15 @@ def _attach_cache(config: Any, cache: bytes, report: Any) -> Any:
         return timings
     report("the timing cache is from another GPU or release; building without it")
     return None
+
+
+def _attach_combined(config: Any, caches: "list[bytes]") -> Any:
+    """One cache with the timings of all those that TensorRT accepts."""
+    timings = config.create_timing_cache(b"")
+    for other in map(config.create_timing_cache, caches):
+        if other is not None:
+            timings.combine(other, False)
+    return timings if config.set_timing_cache(timings, False) else None
 
 
 def _saved(timings: Any) -> bytes:

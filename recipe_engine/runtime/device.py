@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import ctypes
 import importlib
-import sys
 from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
 
-from recipe_engine.runtime.builder import TensorRTFailure
+from recipe_engine.runtime.builder import TensorRTFailure, driver_cuda, driver_library
 
 
 def _driver() -> Any:
@@ -25,11 +23,16 @@ def gpu_problem() -> str | None:
     try:
         try:
             status = int(_driver().cuInit(0)[0])
-        except ImportError:
-            status = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0)
-    except (OSError, RuntimeError):
+        except (ImportError, RuntimeError):  # the bindings are missing, or too new for the driver
+            status = driver_library().cuInit(0)
+    except OSError:
         return "there is no NVIDIA driver"
     return f"the NVIDIA driver finds no GPU (CUDA error {status})" if status else None
+
+
+def bindings_requirement(cuda: tuple[int, int] | None) -> str:
+    """Bindings of a later major version ask the driver for functions that it lacks. 12 suits the most drivers."""
+    return f'"cuda-bindings<{(cuda[0] if cuda else 12) + 1}"'
 
 
 class Device:
@@ -40,7 +43,7 @@ class Device:
             self._cuda = _driver()
         except ImportError:
             raise TensorRTFailure(
-                "running an engine needs the cuda-bindings package: `pip install cuda-bindings`"
+                f"running an engine needs cuda-bindings: `pip install {bindings_requirement(driver_cuda())}`"
             ) from None
         self._call("cuInit", 0)
         device = self._call("cuDeviceGet", 0)
@@ -51,7 +54,13 @@ class Device:
         self.stream = int(self._stream)
 
     def _call(self, function: str, *arguments: Any) -> Any:
-        status, *results = getattr(self._cuda, function)(*arguments)
+        try:
+            status, *results = getattr(self._cuda, function)(*arguments)
+        except RuntimeError as error:
+            raise TensorRTFailure(
+                f"the installed cuda-bindings is too new for this driver ({error}): "
+                f"`pip install {bindings_requirement(driver_cuda())}`, or update the driver"
+            ) from None
         if int(status):
             raise TensorRTFailure(f"{function} failed: {getattr(status, 'name', status)}")
         return results[0] if results else None

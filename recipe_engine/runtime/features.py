@@ -30,6 +30,8 @@ class Span:
         return self.first <= version < self.removed and not in_gap
 
     def __str__(self) -> str:
+        if self == ONLY_RTX:
+            return "TensorRT-RTX"
         text = f"TensorRT {_dotted(self.first)} or later"
         if self.removed != (999,):
             text += f", before {_dotted(self.removed)}"
@@ -40,6 +42,8 @@ class Span:
     @property
     def brief(self) -> str:
         """Such as "8.6+, not RTX". Empty for all releases."""
+        if self == ONLY_RTX:
+            return "only RTX"
         parts = [f"{_dotted(self.first)}+"] if self.first != (0,) else []
         if self.removed != (999,):
             parts.append(f"before {_dotted(self.removed)}")
@@ -47,6 +51,8 @@ class Span:
             parts.append(f"not from {_dotted(self.gap[0])} until {_dotted(self.gap[1])}")
         return ", ".join(parts if self.rtx else [*parts, "not RTX"])
 
+
+ONLY_RTX = Span(removed=(0,))
 
 # trtexec's words: the same in all releases, or those of the first span that covers the release.
 Spelling = str | Sequence[tuple[Span, str]]

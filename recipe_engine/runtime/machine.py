@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import functools
+import importlib.metadata
 import importlib.util
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from recipe_engine.errors import BuildError
+from recipe_engine.runtime.builder import driver_cuda
 from recipe_engine.runtime.child import Child
 from recipe_engine.targets.releases import Target
+from recipe_engine.targets.tables import table
 
 PRODUCTS = {"tensorrt": "TensorRT", "tensorrt_rtx": "TensorRT-RTX"}
+
+
+class Gpu(NamedTuple):
+    name: str
+    capability: int  # such as 75
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Installation:
     version: str = ""
     import_problem: str | None = None
     gpu_problem: str | None = None
+    gpu: Gpu | None = None
 
     @property
     def label(self) -> str:
@@ -44,9 +54,25 @@ def installed(module: str) -> Installation | None:
 def _probe(module: str, origin: str) -> Installation:
     try:
         with Child() as child:
-            return Installation(module, **child.call("probe", module))
+            found = child.call("probe", module)
     except BuildError as error:
         return Installation(module, import_problem="; ".join([error.message, *error.details[-1:]]))
+    gpu = found.pop("gpu", None)
+    return Installation(module, **found, gpu=gpu and Gpu(*gpu))
+
+
+def driver_problem(module: str) -> str | None:
+    """Where pip installed only builds for a later CUDA than the driver's, as it does when no build is named."""
+    cuda, builds = driver_cuda(), table("releases")["cuda_builds"]
+    present = [major for major in builds if any(importlib.metadata.distributions(name=f"{module}_cu{major}_libs"))]
+    if cuda is None or not present or min(present) <= cuda[0]:
+        return None
+    major = min(present)
+    return (
+        f"the installed {PRODUCTS[module]} is for CUDA {major}, which needs driver {builds[major]['driver']}, "
+        f"and this machine's driver stops at CUDA {cuda[0]}.{cuda[1]}; update the driver, or uninstall "
+        f"{module}_cu{major} with its _libs and _bindings packages"
+    )
 
 
 def why_not_buildable(target: Target) -> str | None:
@@ -61,7 +87,9 @@ def why_not_buildable(target: Target) -> str | None:
     compared = 1 if target.name.isdigit() else 2
     if here.numbers[:compared] != target.version[:compared]:
         return f"the target is {target.label}, and this machine has {here.label}"
-    return f"{here.label} needs a GPU to build, and {here.gpu_problem}" if here.gpu_problem else None
+    if here.gpu_problem:
+        return f"{here.label} needs a GPU to build, and {here.gpu_problem}"
+    return driver_problem(here.module)
 
 
 def patch_note(target: Target, here: Installation) -> str | None:
@@ -70,13 +98,3 @@ def patch_note(target: Target, here: Installation) -> str | None:
     if target.is_rtx or not named_patch or here.numbers == target.version:
         return None
     return f"built with {here.label}, not {target.label}: an engine loads only in the release that built it"
-
-
-def install_advice(target: Target) -> str:
-    if target.is_rtx:
-        return "`pip install 'recipe-engine[rtx]'`"
-    bundling = "`recipe bundle` packs all that the target machine needs"
-    if target.python or target.version < (8, 5):  # no wheel has these
-        return bundling
-    series = target.name if target.name.isdigit() else "{}.{}".format(*target.version)
-    return f"{bundling}; or, with a GPU here, `pip install 'tensorrt=={series}.*' cuda-bindings`"

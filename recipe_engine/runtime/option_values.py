@@ -93,6 +93,16 @@ def read_subset(what: str, value: Any, known: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted({read_choice(what, name, known) for name in names if name.lower() not in ("", "none")}))
 
 
+def read_capabilities(known: Sequence[int], value: Any) -> tuple[int, ...]:
+    """Takes 7.5, 75, sm75 and sm_75 alike, in a list or separated by commas or semicolons."""
+    words = [word for item in _listed(value) for word in re.split(r"[,;\s]+", str(item)) if word]
+    digits = {re.sub(r"^sm_?|\.", "", word.lower()) for word in words}
+    if not digits or not digits <= set(map(str, known)):
+        choices = ", ".join(f"{number / 10:.1f}" for number in known)
+        raise InputError(f"the compute capability cannot be `{', '.join(words)}`", help=f"choose from {choices}")
+    return tuple(sorted(map(int, digits)))
+
+
 def read_switch(what: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise InputError(f"{what} cannot be `{value}`", help="give true or false")

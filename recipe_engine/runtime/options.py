@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from recipe_engine.errors import InputError, did_you_mean
 from recipe_engine.runtime import option_values as values
-from recipe_engine.runtime.features import FEATURES, Span, Spelling
+from recipe_engine.runtime.features import FEATURES, ONLY_RTX, Span, Spelling
 from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class BuildOptions:
         flag="--timing-cache",
         metavar="FILE",
         what="timing cache",
-        help="Read and extend this timing cache. One that TensorRT refuses is left unchanged.",
+        help="Read and extend this timing cache, not the default one. One that TensorRT refuses is left unchanged.",
         read=values.read_path,
         releases=Span((8, 0), rtx=False),
         names_files=True,
@@ -143,7 +143,8 @@ class BuildOptions:
         flag="--dla-core",
         metavar="N",
         what="DLA",
-        help="Run on this DLA core, with GPU fallback for the layers that it lacks. Needs fp16 or int8.",
+        help="Run on this DLA core, with GPU fallback for the layers that it lacks. Needs fp16 or int8, and no range "
+        "of shapes. From 11.4 on, only 11.4.1 has DLA on a Jetson, the AGX Orin.",
         read=partial(values.read_integer, "DLA core", low=0, high=15),
         releases=Span((6, 0), rtx=False, gap=((10, 8), (11, 4))),
         trtexec="--useDLACore={} --allowGPUFallback",
@@ -177,6 +178,15 @@ class BuildOptions:
         many=True,
         names_files=True,
         trtexec=[(Span((8, 6)), "--staticPlugins={}"), (Span(), "--plugins={}")],
+    )
+    compute_capabilities: tuple[int, ...] | None = _row(
+        flag="--compute-capability",
+        metavar="A,B",
+        what="compute capability",
+        help="Build for these GPUs: 7.5, 8.0, 8.6, 8.9, 12.0 or 12.1. Default: 7.5 on Turing, else 8.0 and later.",
+        read=partial(values.read_capabilities, (75, 80, 86, 89, 120, 121)),
+        releases=ONLY_RTX,
+        trtexec="--computeCapabilities={}",
     )
 
     @classmethod

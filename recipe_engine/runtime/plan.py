@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import onnx
@@ -11,7 +13,9 @@ from recipe_engine.errors import InputError, did_you_mean
 from recipe_engine.graph.element_types import has_fp16, is_mostly_fp16, makes_fp16, nodes_by_type
 from recipe_engine.graph.quantization import has_qdq, quantized_nodes
 from recipe_engine.metadata import ModelInfo, read_info
+from recipe_engine.runtime.builder import TURING, TURING_ADVICE
 from recipe_engine.runtime.calibration_cache import cache_entries
+from recipe_engine.runtime.dla import dla_notes, dla_obstacle
 from recipe_engine.runtime.features import has
 from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
 from recipe_engine.runtime.options import OPTIONS, USER_ONLY, BuildOptions, in_effect, lacking, validate
@@ -51,15 +55,21 @@ def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | No
             help=f"give `--precision fp16`, or convert {'its source' if info else 'it'} with "
             f"`recipe apply --precision {explicit.precision}`",
         )
-    merged = BuildOptions(**{**_defaults(info, target, notes), **explicit.given()})
+    merged = BuildOptions(**{**_defaults(info, target, explicit, notes), **explicit.given()})
     merged = replace(
         merged,
         precision="fp16" if half and merged.precision != "int8" else merged.precision or "fp32",
         workspace=merged.workspace or (None if has(target, "memory_pools") else OLD_RELEASE_WORKSPACE),
         shapes=_ranges(model, merged, explicit, notes),
     )
-    if merged.dla_core is not None and merged.precision not in ("fp16", "int8"):
-        raise InputError(f"DLA cannot compute in {merged.precision}", help="add `--precision fp16`")
+    if merged.dla_core is not None and (obstacle := dla_obstacle(merged)):
+        if explicit.dla_core is not None:
+            raise obstacle
+        notes.append(f"the model's `dla_core` is ignored: {obstacle.message}")
+        merged = replace(merged, dla_core=None)
+    notes += dla_notes(target) if merged.dla_core is not None else []
+    if TURING in (merged.compute_capabilities or ()) and merged.precision in ("fp32", "tf32"):
+        notes.append(TURING_ADVICE)
     scales = _cache_scales(model, info, target, merged)
     is_fp16, held = merged.precision in ("fp16", "int8"), info.fp32_nodes if info else []
     flag = is_fp16 and not target.strongly_typed
@@ -93,18 +103,30 @@ def _cache_scales(
     return dict(info.int8["scales"])
 
 
-def _defaults(info: ModelInfo | None, target: Target, notes: list[str]) -> dict[str, Any]:
+def lasting_options(options: BuildOptions) -> dict[str, Any]:
+    """What a model's metadata keeps of the options given to `apply`. Of files it keeps the names, as a reminder."""
+    given = {name: value for name, value in options.given().items() if name not in ("precision", "batch")}
+    for name in given.keys() & USER_ONLY:
+        paths = given[name] if OPTIONS[name].many else [given[name]]
+        given[name] = [Path(path).name for path in paths]
+    return dict(json.loads(json.dumps(given)))
+
+
+def _defaults(info: ModelInfo | None, target: Target, explicit: BuildOptions, notes: list[str]) -> dict[str, Any]:
     if info is None:
         return {}
     recorded = {**info.build, "precision": info.precision, "batch": info.batch or None}
     for name in USER_ONLY:
-        if recorded.pop(name, None):
-            notes.append(f"the model's metadata sets `{name}`, which only the user may set, so it is ignored")
+        if recorded.pop(name, None) and getattr(explicit, name) is None:
+            notes.append(
+                f"the model's metadata sets `{name}`, which is ignored, since a model may not choose files; "
+                f"give `{OPTIONS[name].flag}` again"
+            )
     defaults = BuildOptions.of(**recorded)
     values = defaults.given()
     for name, what, _ in lacking(defaults, target):
         values.pop(name, None)
-        notes.append(f"{target.label} does not have {what}, so the recipe's `{name}` is ignored")
+        notes.append(f"{target.label} does not have {what}, so the model's `{name}` is ignored")
     return values
 
 
@@ -215,6 +237,7 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
         "tactic_sources": None if sources is None else [source.upper() for source in sources],
         "dla_core": options.dla_core,
         "hardware_compatibility": (options.hardware_compatibility or "").upper() or None,
+        "compute_capabilities": list(options.compute_capabilities or ()),
         "plugins": list(options.plugins or ()),
         "timing_cache": options.timing_cache,
     }

@@ -10,12 +10,16 @@ from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, unreadable
 from recipe_engine.graph.files.formats import looks_like_engine
 from recipe_engine.metadata import ModelInfo
+from recipe_engine.runtime.builder import TURING
 from recipe_engine.runtime.child import Child
-from recipe_engine.runtime.machine import PRODUCTS, Installation, installed
-from recipe_engine.runtime.stamp import built_by, read_stamp
+from recipe_engine.runtime.installing import runtime_advice
+from recipe_engine.runtime.machine import PRODUCTS, Installation, driver_problem, installed
+from recipe_engine.runtime.stamp import Origin, built_by, read_stamp
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
+from recipe_engine.targets.releases import Target, resolve_target
 
 _ON_THE_CPU = "`recipe run` takes the ONNX model too, on the CPU"
+_ON_TURING = "an engine runs on this Turing GPU only if it was built on one, or with `--compute-capability 7.5`"
 
 
 class Engine:
@@ -26,13 +30,16 @@ class Engine:
         if not looks_like_engine(path):
             raise _no_engine(path)
         builder = built_by(self.path)
-        here = _choose_tensorrt(builder[0] if builder else None)
+        here = _choose_tensorrt(builder)
         self.tensorrt = here.label
         self._child = Child()
         try:
-            loaded = self._child.call("load", here.module, str(path), [str(library) for library in plugins])
+            libraries = [str(library) for library in plugins]
+            loaded = self._child.call("load", here.module, str(path), libraries, builder and builder.dla_core)
         except BuildError as error:
-            if builder is None or builder in ((here.module, here.version), (here.module, "")):
+            if builder is None or builder[:2] in ((here.module, here.version), (here.module, "")):
+                if here.module == "tensorrt_rtx" and here.gpu and here.gpu.capability == TURING:
+                    error.help = _ON_TURING
                 raise
             raise BuildError(
                 f"{path} was built by {PRODUCTS.get(builder[0], builder[0])} {builder[1]}, and this is {here.label}",
@@ -79,17 +86,26 @@ def _no_engine(path: PathLike) -> InputError:
     return InputError(f"{path} is not a TensorRT engine", help=advice)
 
 
-def _choose_tensorrt(builder: str | None) -> Installation:
-    modules = sorted(PRODUCTS, key=lambda module: module != builder)
+def _choose_tensorrt(builder: Origin | None) -> Installation:
+    modules = sorted(PRODUCTS, key=lambda module: module != (builder and builder.module))
     here = next(filter(None, map(installed, modules)), None)
     if here is None:
-        extra = "rtx" if builder == "tensorrt_rtx" else "tensorrt"
         raise BuildError(
             "running an engine needs TensorRT, which is not installed",
-            help=f"`pip install 'recipe-engine[{extra}]'`; {_ON_THE_CPU}",
+            help=f"{runtime_advice(_release_of(builder))}; {_ON_THE_CPU}",
         )
     if here.import_problem:
         raise BuildError(f"{here.label} is installed but does not load: {here.import_problem}", help="install it again")
     if here.gpu_problem:
         raise BuildError(f"running an engine needs a GPU, and {here.gpu_problem}", help=_ON_THE_CPU)
+    if problem := driver_problem(here.module):
+        release = _release_of(Origin(here.module, here.version, None))
+        raise BuildError(problem, help=f"for this driver: {runtime_advice(release)}")
     return here
+
+
+def _release_of(builder: Origin | None) -> Target | None:
+    try:
+        return builder and resolve_target("rtx" if builder.module == "tensorrt_rtx" else builder.version)
+    except InputError:
+        return None

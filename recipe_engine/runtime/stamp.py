@@ -15,20 +15,31 @@ import re
 import zlib
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from recipe_engine.metadata import KEY, ModelInfo
 
 NAME_LIMIT = 4095  # bytes; NvInfer.h allows 4096 with the terminator
 _STAMP = KEY + r"/(\w+)/([\w.]*)/([0-9a-f]*)/([\w=-]*)"
+_DLA = "_dla"  # after the version, where the core can be read before the engine is loaded
+
+
+class Origin(NamedTuple):
+    module: str
+    version: str  # empty where a bundle built the engine
+    dla_core: int | None
 
 
 def sidecar_path(engine: Path) -> Path:
     return engine.with_name(engine.name + ".json")
 
 
-def make_stamp(info: ModelInfo | None, module: str, version: str) -> tuple[str, bytes | None]:
+def make_stamp(
+    info: ModelInfo | None, module: str, version: str, dla_core: int | None = None
+) -> tuple[str, bytes | None]:
     """The network's name, and the sidecar's content where one is needed."""
-    head = f"{KEY}/{module}/{re.sub(r'[^0-9A-Za-z.]', '.', version)}/"
+    core = "" if dla_core is None else f"{_DLA}{dla_core}"
+    head = f"{KEY}/{module}/{re.sub(r'[^0-9A-Za-z.]', '.', version)}{core}/"
     if info is None:
         return head + "/", None
     kind = {key: value for key, value in info.int8.items() if key == "quantization"}
@@ -58,12 +69,15 @@ def read_stamp(name: str, engine: Path) -> ModelInfo | None:
         return None
 
 
-def built_by(engine: Path) -> tuple[str, str] | None:
-    """The module and version in the network's name, found without TensorRT for when it refuses the engine."""
+def built_by(engine: Path) -> Origin | None:
+    """The start of the network's name, found without TensorRT: it decides how the engine is loaded."""
     with engine.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
         start = data.find(KEY.encode() + b"/tensorrt")
         match = re.match(_STAMP, data[start : start + 200].decode("latin-1")) if start >= 0 else None
-    return (match[1], match[2]) if match else None
+    if not match:
+        return None
+    version, _, core = match[2].partition(_DLA)
+    return Origin(match[1], version, int(core) if core.isdecimal() else None)
 
 
 def _text(info: ModelInfo) -> bytes:

@@ -9,6 +9,7 @@ from typing import Any
 
 import onnx
 
+from recipe_engine import shell
 from recipe_engine.files import PathLike
 from recipe_engine.runtime.calibration_cache import cache_path
 from recipe_engine.runtime.features import has, spell, words_for
@@ -18,6 +19,7 @@ from recipe_engine.runtime.trtexec_layers import layer_options, quoted
 from recipe_engine.targets.releases import Target
 
 _LONGEST_LAYER_LISTS = 500  # characters; longer ones go into a file
+_LONGEST_IN_CMD = 8191
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,27 @@ def layers_path(model_path: PathLike) -> Path:
     return Path(model_path).with_suffix(".fp32-layers.txt")
 
 
+def _runs_on_windows(target: Target) -> bool:
+    """A line is for a machine like this one, unless it is for a JetPack."""
+    return shell.is_windows() and target.python is None
+
+
+def joined(words: list[str], target: Target) -> str:
+    return shell.join(words) if _runs_on_windows(target) else shlex.join(words)
+
+
+def length_notes(line: str, target: Target) -> list[str]:
+    if not _runs_on_windows(target) or len(line) <= _LONGEST_IN_CMD:
+        return []
+    return ["the trtexec line is too long for cmd.exe; on the target, run the build.py of `recipe bundle` instead"]
+
+
 def short_command(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engine_path: PathLike) -> Command:
     """A line that is short enough to paste: the shell reads long lists of layers from a file, one list to a line."""
     words = trtexec_words(model, plan, model_path, engine_path)
     lists = dict(word.split("=", 1) for word in words if word.startswith(("--layerPrecisions=", "--layerOutputTypes=")))
-    if sum(map(len, lists.values())) <= _LONGEST_LAYER_LISTS:
-        return Command(shlex.join(words), None)
+    if _runs_on_windows(plan.target) or sum(map(len, lists.values())) <= _LONGEST_LAYER_LISTS:
+        return Command(joined(words, plan.target), None)
     file = shlex.quote(str(layers_path(model_path)))
     reads = [f'{option}="$(sed -n {number}p < {file})"' for number, option in enumerate(lists, 1)]
     line = " ".join([shlex.join(words[: -len(lists)]), *reads])
@@ -89,7 +106,9 @@ def trtexec_words(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engi
 def _spelled_values(target: Target, option: Option, value: Any) -> list[Any]:
     """One value for each time that trtexec is given the option."""
     if not option.choices:
-        return list(value) if option.many else [value]
+        if option.many:
+            return list(value)
+        return [",".join(map(str, value)) if isinstance(value, tuple) else value]
     if not option.many:
         return words_for(target, option.choices[value].trtexec)
     switches = [  # trtexec starts from its defaults, so every choice is turned on or off

@@ -19,6 +19,7 @@ from recipe_engine.runtime.adapters import adapt
 from recipe_engine.runtime.builder import (
     TensorRTFailure,
     build_engine,
+    local_gpu,
     parse_network,
     shape_differences,
     start_tensorrt,
@@ -41,10 +42,12 @@ class Worker:
             version = importlib.import_module(module).__version__
         except (ImportError, OSError, AttributeError) as error:
             return {"import_problem": str(error)}
-        return {"version": version, "gpu_problem": gpu_problem()}
+        return {"version": version, "gpu_problem": gpu_problem(), "gpu": local_gpu()}
 
-    def build(self, model: bytes | None, path: str, settings: dict[str, Any], cache: bytes) -> dict[str, Any]:
-        return build_engine(model or Path(path).read_bytes(), path, settings, cache, self._report)
+    def build(
+        self, model: bytes | None, path: str, settings: dict[str, Any], cache: bytes, kept: list[bytes] | None = None
+    ) -> dict[str, Any]:
+        return build_engine(model or Path(path).read_bytes(), path, settings, cache, self._report, kept)
 
     def parse(
         self, path: str, settings: dict[str, Any], shapes: dict[str, list[int]]
@@ -57,11 +60,13 @@ class Worker:
             return [(-1, each) if isinstance(each, str) else (each.node(), each.desc()) for each in errors], []
         return [], shape_differences(network, shapes)
 
-    def load(self, module: str, path: str, plugins: list[str]) -> dict[str, Any]:
+    def load(self, module: str, path: str, plugins: list[str], dla_core: int | None = None) -> dict[str, Any]:
         self._trt, self._logger = start_tensorrt(module, plugins)
         self._runtime = self._trt.Runtime(self._logger)
         if hasattr(self._runtime, "engine_host_code_allowed"):
             self._runtime.engine_host_code_allowed = True  # a version-compatible engine carries its own runtime
+        if dla_core is not None:
+            self._runtime.DLA_core = dla_core  # an engine does not remember its core
         data = Path(path).read_bytes()
         self._engine = self._runtime.deserialize_cuda_engine(data[plan_start(data) :])
         if self._engine is None:

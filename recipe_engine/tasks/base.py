@@ -100,6 +100,8 @@ class Task:
 
     weak_sample_note = "an output is constant on the sample, so the self-check shows little of it: give --images"
 
+    labelled_output: str | None = None  # the one with a score for each class, which Triton can name
+
     def sample_strength(self, outputs: Arrays) -> float:
         """How much a self-check on these outputs would show. At 1 or more, it is enough."""
         varied = [bool(np.any(array != (array.flat[0] if array.size > 1 else 0))) for array in outputs.values()]

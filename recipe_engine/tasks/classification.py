@@ -80,7 +80,7 @@ class ClassificationTask(Task):
 
     def __init__(self, rules: Classification) -> None:
         self.rules, self.class_numbers = rules, range(rules.num_classes)
-        self.summary = f"{rules.num_classes} classes"
+        self.summary, self.labelled_output = f"{rules.num_classes} classes", rules.output
 
     def decode(self, inference: Inference, image: int, transform: ImageTransform, blank: Prediction) -> Prediction:
         if self.rules.output not in inference.outputs:

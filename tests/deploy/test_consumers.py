@@ -2,7 +2,11 @@
 
 import configparser
 import importlib.util
+import json
+import os
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +14,18 @@ import onnx
 import onnxruntime
 import pytest
 from google.protobuf import text_format
+from PIL import Image
 
 from recipe_engine.deploy.bundle import bundle
 from recipe_engine.deploy.triton import triton_config, triton_name
 from recipe_engine.metadata import Feed
+from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.targets.releases import resolve_target
 from tests.runtime.support import PICTURE, make_info, save
+from tests.support import yolos
 
-from .support import BOXES, FORMS, ORANGE, detector
+from .support import BOXES, FORMS, ORANGE, detector, picture
 
 
 def nvinfer_properties(folder):
@@ -92,3 +99,87 @@ def test_awkward_tensors_in_the_triton_config(parse, target, kind):
     config, tensors = parse(text)
     assert tensors == [(name, "TYPE_UINT8", [3]), ("best", kind, [1])]
     assert config.name == "model" and config.output[0].HasField("reshape")
+
+
+def test_every_key_is_one_that_nvinfer_reads(tmp_path):
+    """From the definitions in DeepStream 9.1's gstnvinfer_property_parser.h."""
+    known = """gie-unique-id onnx-file model-engine-file batch-size network-mode infer-dims model-color-format offsets
+    net-scale-factor maintain-aspect-ratio symmetric-padding scaling-filter strongly-typed network-type labelfile-path
+    num-detected-classes parse-bbox-func-name custom-lib-path cluster-mode"""
+    folder = bundle(detector(tmp_path / "m.onnx"), tmp_path / "b", target="11.1").folder
+    config = nvinfer_properties(folder)
+    assert set(config) <= set(known.split())
+    assert (config["scaling-filter"], config["strongly-typed"]) == ("1", "1")
+    assert (folder / "deepstream" / config["onnx-file"]).is_file()
+
+
+def test_the_sample_pipeline_passes_any_file_name_on_as_a_uri(tmp_path):
+    folder = bundle(detector(tmp_path / "m.onnx"), tmp_path / "my bundle").folder
+    launcher = tmp_path / "gst-launch-1.0"
+    launcher.write_text('#!/bin/sh\nprintf "%s\\n" "$@"')
+    launcher.chmod(0o755)
+    command, path = ["sh", folder / "deepstream/pipeline.sh", "a $(b) #1.mp4"], f"{tmp_path}:{os.environ['PATH']}"
+    words = subprocess.check_output(command, cwd=tmp_path, env={**os.environ, "PATH": path}, text=True).splitlines()
+    assert f"uri={(tmp_path / 'a $(b) #1.mp4').as_uri()}" in words
+    assert f"config-file-path={folder}/deepstream/config_infer.txt" in words
+
+
+@pytest.mark.parametrize("target", ["jetpack-4.6.1", "10.3"])
+def test_deepstreams_mask_parser_finds_each_detection_and_its_mask(convert, tmp_path, target):
+    result = convert(yolos.source_of("v8_seg", tmp_path), target=target, input_shape="1x3x64x96")
+    folder = bundle(result.model, tmp_path / "b").folder
+    config, feeds = nvinfer_properties(folder), {result.info.inputs[0].name: yolos.stored("v8_seg")[0][:1]}
+    assert (config["network-type"], config["output-instance-mask"], config["cluster-mode"]) == ("3", "1", "4")
+    assert config["parse-bbox-instance-mask-func-name"] == "NvDsInferParseCustomMrcnnTLTV2"
+    own, found = (CpuModel(onnx.load(path)).run(feeds) for path in (result.model, folder / "deepstream/model.onnx"))
+    rows, masks = found["generate_detections"][0], found["mask_fcn_logits/BiasAdd"][0]
+    assert masks.shape == (100, int(config["num-detected-classes"]), 28, 28) and own["num_detections"].item() > 3
+    for row, (top, left, bottom, right, number, score) in enumerate(rows[: own["num_detections"].item()]):
+        np.testing.assert_allclose([left, top, right, bottom], own["detection_boxes"][0, row], atol=1e-3)
+        assert (number, score) == (own["detection_classes"][0, row], own["detection_scores"][0, row])
+        margin = 100  # of zeros, for boxes that reach outside the picture
+        whole = Image.fromarray(np.pad(own["detection_masks"][0, row], margin))
+        extent = [margin + side / 4 for side in (left, top, right, bottom)]
+        cut = whole.transform((28, 28), Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
+        np.testing.assert_allclose(masks[row, int(number)], cut, atol=1e-3)
+
+
+def test_triton_loads_a_version_compatible_engine_only_when_told(tmp_path):
+    folder = bundle(detector(tmp_path / "m.onnx"), tmp_path / "b", target="10.3", version_compatible=True).folder
+    assert '/triton" --backend-config=tensorrt,version-compatible=true' in (folder / "README.md").read_text()
+
+
+STAND_IN_CLIENT = """
+import onnxruntime, types
+class InferInput:
+    def __init__(self, name, shape, datatype): self.name, self.shape = name, shape
+    def set_data_from_numpy(self, input_tensor): self.array = input_tensor.reshape(self.shape)
+class InferenceServerClient:
+    def __init__(self, url): self.session = onnxruntime.InferenceSession("model.onnx")
+    def infer(self, model_name, inputs):
+        open(f"triton/{model_name}/config.pbtxt").close()
+        feeds = {each.name: each.array for each in inputs}
+        return types.SimpleNamespace(as_numpy=lambda name: self.session.run([name], feeds)[0])
+"""
+
+
+def test_the_triton_client_prints_labelled_boxes_in_the_pictures_pixels(tmp_path):
+    (tmp_path / "labels.txt").write_text("1 cat\n3 bird")
+    folder = bundle(detector(tmp_path / "m.onnx"), tmp_path / "b", labels=tmp_path / "labels.txt").folder
+    assert (folder / "triton/m/labels.txt").read_text() == "class 0\ncat\nclass 2\nbird\n"
+    (package := folder / "tritonclient").mkdir()
+    (package / "__init__.py").touch()
+    (package / "http.py").write_text(STAND_IN_CLIENT)
+    (package / "utils.py").write_text("np_to_triton_dtype = str\nclass InferenceServerException(Exception): pass")
+    printed = subprocess.check_output([sys.executable, "triton_client.py", picture(tmp_path / "a.png")], cwd=folder)
+    best = json.loads(printed)["detections"][0]
+    assert best["label"] == "cat" and best["box"] == pytest.approx(BOXES[0] * [200, 100, 200, 100], abs=1e-3)
+
+
+def test_the_build_options_of_apply_last_into_the_bundle(convert, tmp_path):
+    source = save(tmp_path / "m.onnx", "g (float[1,3,8,8] x) => (float[1,3,8,8] y) { y = Sigmoid(x) }")
+    folder = bundle(convert(source, precision="fp16", workspace=512, dla_core=1).model, tmp_path / "b").folder
+    script = (folder / "build.sh").read_text()
+    assert "--useDLACore=1" in script and "workspace:512" in script
+    assert json.loads((folder / "model.json").read_text())["dla_core"] == 1
+    assert nvinfer_properties(folder)["use-dla-core"] == "1"

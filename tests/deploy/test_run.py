@@ -48,7 +48,7 @@ def test_the_command_prints_labels_and_draws(cli, tmp_path):
 
     document = cli("run", model, tmp_path / "in/a.png", "--min-score", 0, "--json").json
     assert " ".join(document) == "ok model device task predictions similarities files notes"
-    assert " ".join(document["predictions"][0]) == "image width height detections embedding outputs warnings"
+    assert " ".join(document["predictions"][0]) == "image width height detections classes embedding outputs warnings"
     assert document["predictions"][0]["detections"][2] == {
         "box": pytest.approx([0, 70, 40, 100]),
         "score": pytest.approx(0.2, abs=1e-5),

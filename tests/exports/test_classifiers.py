@@ -73,6 +73,7 @@ def test_a_bundle_reads_the_classes_and_deepstream_gets_probabilities(converted,
     [first, *_] = classifier.describe(outputs, None, settings, 0.3)["classes"]
     assert first["label"] == f"thing {outputs[settings['outputs'][0]].argmax()}"
 
+    assert 'label_filename: "labels.txt"' in (folder / "triton" / "result" / "config.pbtxt").read_text()
     assert "network-type=1" in (folder / "deepstream" / "config_infer.txt").read_text()
     assert (folder / "deepstream" / "labels.txt").read_text().startswith("thing 0;thing 1;")
     deviations = np.float32(settings["picture"]["std"]).reshape(3, 1, 1)  # nvinfer leaves these to the model

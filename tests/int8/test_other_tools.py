@@ -157,7 +157,8 @@ def test_fp16_scales_and_a_new_opset_are_lowered(tmp_path, target):
 
 
 def test_integer_inputs_and_outputs_stay_as_they_are(tmp_path):
-    text = """g (uint8[1,3,4,4] x) => (uint8[1,3,4,4] y) <float step = {0.02}, uint8 zero = {100}, float out = {0.004}> {
+    text = """g (uint8[1,3,4,4] x) => (uint8[1,3,4,4] y)
+    <float step = {0.02}, uint8 zero = {100}, float out = {0.004}> {
         data = DequantizeLinear(x, step, zero)
         gate = Sigmoid(data)
         y = QuantizeLinear(gate, out)

@@ -102,7 +102,7 @@ def test_each_release_is_told_in_its_own_words(fake, model, version, expected):
 def test_every_flag_reaches_the_builder(cli, fake, model):
     fake("8.6.1")
     flags = "--precision fp16 --optimization-level 0 --tactic-sources cudnn,jit_convolutions --dla-core 1"
-    flags += " --version-compatible --hardware-compatibility ampere+ --input-shape 2x3:3x3:9x3 --target 8.6"
+    flags += " --version-compatible --hardware-compatibility ampere+ --input-shape 3x3 --target 8.6"
     assert cli("build", model, "--engine", model.parent / "new/e", *flags.split()).status == 0
     assert told(model.parent / "new/e").items() >= {
         "flags": ["FP16", "OBEY_PRECISION_CONSTRAINTS", "GPU_FALLBACK", "VERSION_COMPATIBLE"],
@@ -111,7 +111,7 @@ def test_every_flag_reaches_the_builder(cli, fake, model):
         "default_device_type": 1,
         "DLA_core": 1,
         "hardware_compatibility_level": 1,
-        "profiles": [{"x": [[2, 3], [3, 3], [9, 3]]}],
+        "profiles": [{"x": [[3, 3], [3, 3], [3, 3]]}],
     }.items()  # fmt: skip
 
 

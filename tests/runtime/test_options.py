@@ -148,7 +148,7 @@ def test_the_trtexec_line_of_each_release(target, flags):
 def test_every_option_reaches_the_trtexec_line():
     options = {"workspace": "1G", "timing_cache": "my cache", "optimization_level": 0, "tactic_sources": "cudnn"}
     options |= {"dla_core": 1, "version_compatible": True, "hardware_compatibility": "ampere_plus", "plugins": "a.so"}
-    assert shlex.split(line("8.6", precision="fp16", **options))[9:] == [
+    assert shlex.split(line("8.6", precision="fp16", batch=2, **options))[9:] == [
         "--memPoolSize=workspace:1024",
         "--timingCacheFile=my cache",
         "--builderOptimizationLevel=0",

@@ -74,6 +74,8 @@ class Engine:
         self.runtime = trt.Runtime(self.logger)
         if model["version_compatible"]:
             self.runtime.engine_host_code_allowed = True
+        if model.get("dla_core") is not None:
+            self.runtime.DLA_core = model["dla_core"]  # an engine does not remember its core
         with open(path, "rb") as stream:
             self.engine = self.runtime.deserialize_cuda_engine(stream.read())
         if self.engine is None:

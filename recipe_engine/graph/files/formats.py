@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import zipfile
 from pathlib import Path
 
+from recipe_engine import shell
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike, decode_text
 
@@ -57,7 +57,7 @@ def looks_like_engine(path: PathLike) -> bool:
 
 
 def _near_miss(path: Path, what: str, fix: str) -> InputError:
-    return InputError(f"{path} is not an ONNX model: it is {what}", help=fix.replace("{path}", shlex.quote(str(path))))
+    return InputError(f"{path} is not an ONNX model: it is {what}", help=fix.replace("{path}", shell.quote(str(path))))
 
 
 def folder_error(folder: Path) -> InputError:
@@ -72,7 +72,7 @@ def folder_error(folder: Path) -> InputError:
 
 
 def _saved_model_error(path: Path, folder: Path) -> InputError:
-    return _near_miss(path, "a TensorFlow SavedModel", _TF2ONNX.format(f"--saved-model {shlex.quote(str(folder))}"))
+    return _near_miss(path, "a TensorFlow SavedModel", _TF2ONNX.format(f"--saved-model {shell.quote(str(folder))}"))
 
 
 def refuse_other_formats(path: Path) -> None:

@@ -128,7 +128,7 @@
   patterns: ['K exceeds the maximum value allowed', 'k <= (?:kMAX_TOPK_K|MAX_TOPK_K)']
   title: TopK's K is above 3840
   cause: No release selects more than 3840 elements.
-  fix: Lower the number of candidates before suppression.
+  fix: Lower the number of candidates before NMS.
   command: *apply
   examples: ['ITopKLayer TopK_1: TopK_1: K exceeds the maximum value allowed (3840).']
 - id: if-condition
@@ -396,7 +396,7 @@
 - id: foreign-node
   patterns: ['Could not find any implementation for node \{ForeignNode']
   title: The builder has no kernel for a fused part of the graph
-  cause: Either the workspace is too small, or the fused part is too large for this release. On 8.5.3, suppression
+  cause: Either the workspace is too small, or the fused part is too large for this release. On 8.5.3, NMS
     written with MatMul can fail so from 512 candidates.
   fix: Give a larger workspace. In a detector, use a plugin form of NMS or fewer candidates.
   command: recipe apply MODEL --target TARGET --set nms=efficient

@@ -34,6 +34,10 @@ contracts:
       box_coding: {type: int, required: ">=8.5", min: 0, max: 1, default: 0}
       class_agnostic: {type: int, releases: ">=8.6", min: 0, max: 1, default: 0}
     traps:
+      - when: []
+        releases: "8.0"
+        message: in TensorRT 8.0 it launches more threads than a Jetson Nano, TX1 or TX2 has registers for, and fails there
+        fix: on those boards, use BatchedNMS_TRT (--set nms=batched), or upgrade to JetPack 4.6.1
       - when: ["score_threshold < 0.007"]
         message: with score_threshold below 0.007, rejected and background boxes can be output and counted
         fix: raise score_threshold to 0.007 or more, or drop rows scored 0 after the plugin

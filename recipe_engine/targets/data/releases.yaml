@@ -57,10 +57,46 @@ properties:
   max_volume: {"<=8.0": 1073741823, "<=10.10": 2147483647, "*": null}
 
 # How `detect` is written. These follow docs/performance.md where it has measurements; 8.5.2 is the Jetsons' 8.5.
-suppression:
+nms:
   portable_leads_up_to: {"8.5,!=8.5.2": 8000000, "*": 0}  # pairs of candidates in a whole batch
   booleans: "8.5,!=8.5.2 || >=11"  # from 11, and on RTX, Myelin compiles every op anyway
+  efficient_is_avoided: "8.0"  # it fails on a Nano, TX1 or TX2: see plugins.yaml
   narrows_boxes: ">=8.5"  # before EfficientNMS; it needs Myelin, which is untried on older Jetsons
+
+# Where DLA is no longer on every board that has one.
+dla_only_on:
+  "11.4.1": a Jetson AGX Orin with JetPack 7.2.2 or later
+  ">=11.4": >-
+    Windows on ARM, as a beta with batch 1 and without the GPU fallback that this build asks for;
+    for a Jetson AGX Orin, choose --target 11.4.1
+  "*": null
+
+# What pip can install, as its index listed it in December 2026. Before 8.5 there is nothing, and 9 has only pre-releases.
+# For each CUDA build: the oldest driver, and the CUDA version that this driver reports.
+cuda_builds:
+  11: {driver: 450, driver_cuda: "11.0"}
+  12: {driver: 535, driver_cuda: "12.2"}
+  13: {driver: 580, driver_cuda: "13.0"}
+newest_wheel_python: {"8.5": "3.10", "8.6": "3.11", "<=10.8": "3.12", "<=11.0": "3.13", "*": "3.14"}
+wheels:
+  # TensorRT 8 loads cuDNN 8, and its wheels do not pin it.
+  - {package: tensorrt, cuda: 11, with: [nvidia-cudnn-cu11<9], platforms: {linux-x86_64: "8.5"}}
+  - {package: tensorrt, cuda: 12, with: [nvidia-cudnn-cu12<9], platforms: {linux-x86_64: "8.6"}}
+  - package: tensorrt-cu11
+    cuda: 11
+    platforms: {linux-x86_64: ">=10.0,<=10.13", win32-amd64: ">=10.0,<=10.13"}
+  - package: tensorrt-cu12
+    cuda: 12
+    platforms: {linux-x86_64: ">=10.0,<=11.4,!=rtx", win32-amd64: ">=10.0,<=11.4,!=rtx", linux-aarch64: ">=10.5,<=10.12"}
+  - package: tensorrt-cu13
+    cuda: 13
+    platforms:
+      linux-x86_64: ">=10.13,<=11.4,!=rtx"
+      win32-amd64: ">=10.13,<=11.4,!=rtx"
+      linux-aarch64: ">=10.13,<=11.4,!=rtx"
+      win32-arm64: "11.4"
+  - {package: tensorrt-rtx-cu12, cuda: 12, platforms: {linux-x86_64: rtx, win32-amd64: rtx}}
+  - {package: tensorrt-rtx-cu13, cuda: 13, platforms: {linux-x86_64: rtx, win32-amd64: rtx, linux-aarch64: rtx, win32-arm64: rtx}}
 
 # Each JetPack series lists [first patch release, TensorRT, Python].
 jetpacks:

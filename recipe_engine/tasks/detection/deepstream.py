@@ -20,6 +20,7 @@ from recipe_engine.standalone.extras import extra_names, keypoint_factors
 from recipe_engine.standalone.geometry import SWAPPED_AXES
 from recipe_engine.standalone.preprocessing import picture_size
 from recipe_engine.tasks.base import Nvinfer
+from recipe_engine.tasks.detection import deepstream_masks
 
 PARSER = "NvDsInferParseCustomTfSSD"
 PARSER_LIBRARY = "/opt/nvidia/deepstream/deepstream/lib/libnvds_infercustomparser.so"
@@ -49,18 +50,24 @@ def adapt_outputs(chain: Chain, rules: Detection, feed: Feed) -> Detection:
 
 def parser_settings(rules: Detection, labels: Mapping[int, str]) -> Nvinfer:
     count = rules.first_class + rules.num_classes  # nvinfer counts classes from 0, whichever the model's first is
-    properties = {
-        "network-type": 0,
+    properties: dict[str, Any] = {
+        **(
+            deepstream_masks.parser_properties() if rules.masks else {"network-type": 0, "parse-bbox-func-name": PARSER}
+        ),
         "num-detected-classes": count,
         "labelfile-path": "labels.txt",
-        "parse-bbox-func-name": PARSER,
         "custom-lib-path": PARSER_LIBRARY,
         "cluster-mode": 4,  # the model has done its own NMS
     }
     # One line for every class number: nvinfer skips empty lines, and splits the others at semicolons.
     names = "".join(labels.get(number, f"class {number}").replace(";", ",") + "\n" for number in range(count))
     note = None
-    if extras := extra_names(rules):
+    if rules.masks:
+        note = (
+            f"DeepStream's stock parser takes a mask for every class, so it gets the best {deepstream_masks.MOST_ROWS} "
+            "detections at most; a lower max_detections makes that copy smaller"
+        )
+    elif extras := extra_names(rules):
         properties["output-tensor-meta"] = 1
         note = (
             f"DeepStream's stock parser reads upright boxes only; the {' and '.join(extras)} are in the tensor metadata"

@@ -32,7 +32,7 @@ from recipe_engine.standalone.preprocessing import ImageTransform
 from recipe_engine.standalone.tolerances import FP16
 from recipe_engine.tasks.agreement import Agreement
 from recipe_engine.tasks.base import Inference, Nvinfer, Presentation, Task, lines_of
-from recipe_engine.tasks.detection import deepstream
+from recipe_engine.tasks.detection import deepstream, deepstream_masks
 from recipe_engine.tasks.detection.agreement import DetectionAgreement
 from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates, exhausted_budget
 from recipe_engine.tasks.detection.cut import cut_of
@@ -170,7 +170,11 @@ class DetectionTask(Task):
     def adapt_to_deepstream(self, chain: Chain, info: ModelInfo, feed: Feed) -> ModelInfo:
         if self.rules.nms == "none":
             return info
-        return replace(info, detection=deepstream.adapt_outputs(chain, self.rules, feed))
+        adapted = deepstream.adapt_outputs(chain, self.rules, feed)
+        if not adapted.masks:
+            return replace(info, detection=adapted)
+        deepstream_masks.replace_outputs(chain, adapted, feed)
+        return replace(info, task=Task.name, detection=None, labels={})
 
     def nvinfer(self, labels: Mapping[int, str]) -> Nvinfer:
         if self.rules.nms != "none":

@@ -37,6 +37,8 @@ def choose_implementation(conversion: Conversion, rules: Detection, source_has_n
     possible = [name for name, reason in lacks.items() if reason is None]
     if wanted == "none" or wanted in possible:
         return str(wanted)
+    if wanted == "auto" and conversion.target.satisfies(table("releases")["nms"]["efficient_is_avoided"]):
+        possible = [name for name in possible if name != "efficient"]
     is_ranged_on_71 = conversion.target.has_plugin(batched.PLUGIN) and lacks["batched"] and not class_agnostic
     if wanted == "auto" and possible and (extra_names(rules) or not (is_ranged_on_71 and possible == ["portable"])):
         return possible[0]
@@ -49,7 +51,7 @@ def choose_implementation(conversion: Conversion, rules: Detection, source_has_n
 
 def _is_portable_fastest(conversion: Conversion, rules: Detection) -> bool:
     """Its time grows with the batch and the square of the candidates, and EfficientNMS's far less."""
-    limit: int = conversion.target.pick(table("releases")["suppression"]["portable_leads_up_to"])
+    limit: int = conversion.target.pick(table("releases")["nms"]["portable_leads_up_to"])
     return max(conversion.batch) * _candidates(conversion, rules) ** 2 <= limit
 
 
@@ -81,7 +83,7 @@ def _why_not(conversion: Conversion, name: str, rules: Detection) -> str | None:
 
 
 def choose_masks(ops: Builder, target: Target) -> Masks:
-    return BooleanMasks(ops) if target.satisfies(table("releases")["suppression"]["booleans"]) else FloatMasks(ops)
+    return BooleanMasks(ops) if target.satisfies(table("releases")["nms"]["booleans"]) else FloatMasks(ops)
 
 
 def choose_budgets(conversion: Conversion, rules: Detection, visible: float) -> Budgets:

@@ -23,7 +23,7 @@ def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Selection:
     ops, threshold = job.ops, job.rules.score_threshold
     if threshold >= LOWEST_THRESHOLD:
         return _suppress(job, boxes, keys, _just_above(threshold), job.keys_are_logits)
-    if job.target.satisfies(table("releases")["suppression"]["narrows_boxes"]):
+    if job.target.satisfies(table("releases")["nms"]["narrows_boxes"]):
         boxes, keys, _ = best_boxes(job, boxes, keys)
     # Move the keys so that the lowest one that matters lands on a threshold that the plugin handles well.
     shift = ops.Sub(_lowest_key(job, keys), _SHIFTED_THRESHOLD)

@@ -11,6 +11,7 @@ import sys
 import time
 from types import SimpleNamespace
 
+from . import libcuda
 from .release import DataType, since, until, version
 from .running import Engine
 
@@ -18,6 +19,7 @@ __version__ = version
 FAULT = os.environ.get("FAKE_FAULT")
 if FAULT == "import":
     raise ImportError("libcudnn.so.8: cannot open shared object file: No such file or directory")
+libcuda.install()
 
 
 def _enum(title, **names):
@@ -91,6 +93,21 @@ class OnnxParser:
         return "In node -1 (importInput): UNSUPPORTED_NODE: Unsupported ONNX data type: UINT8 (2)"
 
 
+class TimingCache:
+    def __init__(self, data):
+        self.data = b"" if data == b"damaged" else data
+        self.ours = not self.data.replace(b"timing;", b"")
+
+    def combine(self, other, ignore_mismatch):
+        if other.data == b"fatal":
+            os.kill(os.getpid(), signal.SIGSEGV)
+        self.data += other.data * other.ours
+        return other.ours
+
+    def serialize(self):
+        return self.data + b"timing;"
+
+
 class Config:
     __slots__ = (
         *("told", "default_device_type", "DLA_core"),
@@ -121,8 +138,7 @@ class Config:
     if since(8):
 
         def create_timing_cache(self, data):
-            data = b"" if data == b"damaged" else data
-            return SimpleNamespace(ours=not data.strip(b"timing;"), serialize=lambda: data + b"timing;")
+            return TimingCache(data)
 
         def set_timing_cache(self, cache, ignore_mismatch):
             return cache.ours
@@ -175,6 +191,8 @@ class Builder:
 
 
 class Runtime:
+    DLA_core = None
+
     def __init__(self, logger):
         pass
 
@@ -185,6 +203,8 @@ class Runtime:
             print("[E] getPluginCreator could not find plugin InstanceNormalization_TRT version 001", file=sys.stderr)
         elif told["version"] != version:
             print("[E] Serialization assertion stdVersionRead == serializationVersion failed.", file=sys.stderr)
+        elif told.get("DLA_core") != self.DLA_core:
+            print("[E] the engine was not built for this DLA core", file=sys.stderr)
         else:
             return Engine(model, told)
         return None
