@@ -19,7 +19,7 @@ def parsed_lengths(op: str, axes: list[WindowAxis]) -> list[int]:
 
 def window_traits(op: str, axes: list[WindowAxis]) -> list[str]:
     """The words that data/rules/windows.yaml asks for."""
-    by_axis = [_transposed_traits(axis) if op == "ConvTranspose" else _sliding_traits(axis) for axis in axes]
+    by_axis = [_transposed_traits(axis) if op == "ConvTranspose" else _sliding_traits(op, axis) for axis in axes]
     traits = {name for axis in by_axis for name, holds in axis.items() if holds}
     if parsed_lengths(op, axes) != output_lengths(op, axes):
         traits.add("other_length")
@@ -64,11 +64,14 @@ def _parsed_cut(axis: WindowAxis) -> int:
     return axis.pad_before
 
 
-def _sliding_traits(axis: WindowAxis) -> dict[str, bool]:
+def _sliding_traits(op: str, axis: WindowAxis) -> dict[str, bool]:
     before, count = axis.sliding()
     end = (count - 1) * axis.stride + axis.span - before
+    total = end + before - axis.length
+    # onnxruntime rounds a Conv's negative padding one step later than a pool's.
+    is_cropped = before < 0 and (op != "Conv" or total + (axis.auto_pad == "SAME_LOWER") < -2)
     return {
-        "cropped": before < 0,
+        "cropped": is_cropped,
         "overhanging": not axis.pads_to_same and end > axis.length + axis.pad_after,
     }
 

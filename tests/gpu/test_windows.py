@@ -53,12 +53,11 @@ def test_lowered_nodes_give_the_results_of_onnxruntime(tmp_path):
         np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=1e-4, err_msg=name)
 
 
-def test_without_lowering_an_odd_output_shape_shifts_the_result(tmp_path):
+def test_without_lowering_these_nodes_give_other_values(tmp_path):
     expected = save(SAME_SHAPE, tmp_path / "model.onnx")
     found = engine_outputs(recipe_engine.build(tmp_path / "model.onnx", target=TARGET.name, **OPTIONS).engine)
     differs = {name: not np.allclose(found[name], values, atol=1e-3) for name, values in expected.items()}
-    print("differs from onnxruntime without lowering:", differs)
-    assert differs["odd_output_shape"]
+    assert all(differs.values()), differs
 
 
 def test_without_lowering_a_build_refuses_the_other_shape(tmp_path):

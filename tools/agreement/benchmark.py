@@ -44,12 +44,23 @@ def converted(cases: dict[str, onnx.ModelProto]) -> dict[str, onnx.ModelProto]:
     for key, model in cases.items():
         notes = json.loads(model.doc_string)
         try:
-            result = convert(model, generic, make_request(generic, target, batch=notes.get("batch")))[0]
+            result = convert(model, generic, make_request(generic, target, **_sizes(model, notes)))[0]
         except RecipeEngineError:
             continue
         if check_model(result, target).ok:
             results[key] = result
     return results
+
+
+def _sizes(model: onnx.ModelProto, notes: dict) -> dict:
+    """A range for a free first axis, and one length for any other free axis."""
+    inputs = {value.name: value.type.tensor_type.shape.dim for value in model.graph.input}
+    if "batch" in notes and any(axes and axes[0].dim_param for axes in inputs.values()):
+        return {"batch": notes["batch"]}
+    shapes = notes.get("shapes") or {
+        name: [notes["batch"][1] if axis.dim_param else axis.dim_value for axis in axes] for name, axes in inputs.items()
+    }
+    return {"input_shape": {name: shapes[name] for name, axes in inputs.items() if any(axis.dim_param for axis in axes)}}
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ MESSAGE_LENGTH = 400
 
 def judge(trt, builder, logger, case: str, build: bool) -> tuple[str, str]:
     """A case is a model in base64, then JSON: its small integer inputs' `values`, the `batch` range of its
-    free axes, and the shapes of its `outputs`."""
+    free axes or else its inputs' `shapes`, and the shapes of its `outputs`."""
     model, _, text = case.partition(" ")
     notes = json.loads(text or "{}")
     logger.errors.clear()
@@ -49,8 +49,10 @@ def configure(builder, network, notes: dict):
     config, profile = builder.create_builder_config(), builder.create_optimization_profile()
     values, batches = notes.get("values", {}), notes.get("batch", [2, 2, 2])
     for tensor in map(network.get_input, range(network.num_inputs)):
-        if tensor.is_shape_tensor and tensor.name in values:
+        if tensor.is_shape_tensor and values.get(tensor.name):
             profile.set_shape_input(tensor.name, *[values[tensor.name]] * 3)
+        elif -1 in tuple(tensor.shape) and "shapes" in notes:
+            profile.set_shape(tensor.name, *[notes["shapes"][tensor.name]] * 3)
         elif -1 in tuple(tensor.shape):
             profile.set_shape(tensor.name, *[[n if size < 0 else size for size in tensor.shape] for n in batches])
     config.add_optimization_profile(profile)

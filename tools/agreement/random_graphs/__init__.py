@@ -48,6 +48,8 @@ def _finished(draft: Draft) -> onnx.ModelProto:
     notes = {"values": values, "outputs": shapes}
     if shapes and draft.chance(0.4) and (batch := _free_an_axis(draft)):
         model, notes["batch"] = _with_outputs(draft), batch
+    elif draft.chance(0.15):
+        notes["shapes"] = _hide_lengths(draft, model)
     model.doc_string = json.dumps(notes)
     return model
 
@@ -70,6 +72,18 @@ def _with_outputs(draft: Draft) -> onnx.ModelProto:
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
         raise Unfit from None
     return model
+
+
+def _hide_lengths(draft: Draft, model: onnx.ModelProto) -> dict[str, list[int]]:
+    """Name some axes instead of giving their lengths, as exporters do. The profile then fixes them."""
+    for value in model.graph.input:
+        for axis in value.type.tensor_type.shape.dim:
+            if draft.chance(0.5) and draft.feeds[value.name].size:
+                axis.dim_param = f"n{axis.dim_value}"
+    for output in model.graph.output:
+        for axis in output.type.tensor_type.shape.dim:
+            axis.Clear()
+    return {name: list(values.shape) for name, values in draft.feeds.items()}
 
 
 def _free_an_axis(draft: Draft) -> list[int] | None:

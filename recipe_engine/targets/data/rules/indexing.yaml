@@ -23,8 +23,8 @@
   in: "*"
   when: ["given(1) == no", "attribute_count == 0", "static(0) == no"]
   group: shapes
-  warning: true
-  message: a Squeeze with no axes keeps an axis that is not fixed, even where its length is 1
+  stage: build
+  message: a Squeeze with no axes needs a fixed shape, since TensorRT fails where a free axis has length 1
   fix: give the node its axes
 - ops: [ScatterND, ScatterElements]
   in: "<10"

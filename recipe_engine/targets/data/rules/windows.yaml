@@ -19,18 +19,23 @@
   stage: run
   message: this release ignores LpPool's ceil_mode
   fix: apply
-- ops: [AveragePool]
-  in: "*"
+# These two were seen on 8.5.3. RTX has other kernels, and has not been run.
+- &overhanging
+  ops: [AveragePool]
+  in: "!=rtx"
   when: ["count_include_pad == 1", "windows == overhanging"]
-  warning: true
-  message: the last window reaches past the padding, and runtimes differ in whether AveragePool counts that part
+  stage: run
+  message: AveragePool's last window reaches past the padding, where TensorRT averages differently from onnxruntime
   fix: apply
-- ops: [MaxPool, AveragePool, LpPool, Conv]
-  in: "*"
+- {<<: *overhanging, in: rtx, warning: true}
+- &cropped
+  ops: [MaxPool, AveragePool, LpPool, Conv]
+  in: "!=rtx"
   when: ["windows == cropped"]
-  warning: true
-  message: "{op}'s SAME padding is negative, and runtimes differ in whether that crops the input"
+  stage: run
+  message: "{op}'s SAME padding is negative, so onnxruntime crops the input, and TensorRT gives another result"
   fix: apply
+- {<<: *cropped, in: rtx, warning: true}
 - ops: [ConvTranspose]
   in: "*"
   when: ["windows == shifted"]
@@ -111,3 +116,5 @@
    message: 3D pooling does not take int8, fix: cast}
 - {ops: [GlobalAveragePool, GlobalMaxPool, GlobalLpPool], in: "*", when: ["rank(0) < 3"],
    message: "{op} needs at least three axes"}
+- {ops: [Conv, ConvTranspose], in: "*", when: ["static(1) == no"], group: shapes, message: "{op}'s weights need a fixed shape",
+   fix: flow}
