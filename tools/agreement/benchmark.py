@@ -58,9 +58,12 @@ def _sizes(model: onnx.ModelProto, notes: dict) -> dict:
     if "batch" in notes and any(axes and axes[0].dim_param for axes in inputs.values()):
         return {"batch": notes["batch"]}
     shapes = notes.get("shapes") or {
-        name: [notes["batch"][1] if axis.dim_param else axis.dim_value for axis in axes] for name, axes in inputs.items()
+        name: [notes["batch"][1] if axis.dim_param else axis.dim_value for axis in axes]
+        for name, axes in inputs.items()
     }
-    return {"input_shape": {name: shapes[name] for name, axes in inputs.items() if any(axis.dim_param for axis in axes)}}
+    return {
+        "input_shape": {name: shapes[name] for name, axes in inputs.items() if any(axis.dim_param for axis in axes)}
+    }
 
 
 def main() -> None:
