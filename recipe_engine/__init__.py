@@ -14,6 +14,7 @@ from recipe_engine.version import __version__
 
 if TYPE_CHECKING:
     from recipe_engine.authoring.linting import lint
+    from recipe_engine.authoring.listing.show import show_graph
     from recipe_engine.authoring.matches import match
     from recipe_engine.authoring.scaffold import new_recipe
     from recipe_engine.authoring.testing import run_tests
@@ -44,6 +45,7 @@ _HOMES = {
     "new_recipe": "authoring.scaffold",
     "run": "jobs.run",
     "run_tests": "authoring.testing",
+    "show_graph": "authoring.listing.show",
     "show_recipe": "jobs.recipes",
 }
 
@@ -69,6 +71,7 @@ __all__ = [
     "new_recipe",
     "run",
     "run_tests",
+    "show_graph",
     "show_recipe",
 ]
 

@@ -20,7 +20,7 @@ from recipe_engine.version import __version__
 
 COMMANDS = (
     "apply", "check", "explain", "verify", "build", "run", "eval", "bench", "bundle",
-    "list", "show", "targets", "new", "match", "lint", "test",
+    "list", "show", "targets", "graph", "new", "match", "lint", "test",
 )  # fmt: skip
 DEBUG_VARIABLE = "RECIPE_DEBUG"
 _INTERRUPTED = 130

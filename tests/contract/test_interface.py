@@ -27,6 +27,7 @@ MEMBERS = {
     "evaluate": "data results notes",
     "bundle": "folder files notes",
     "show_recipe": "name version summary path origin parameters",
+    "show_graph": "blocks nodes selected folded notes",
     "match": "ok steps error",
     "lint": "ok findings",
 }
@@ -43,6 +44,7 @@ COMMANDS = {
     "list": "list",
     "show": "show yolo_nms",
     "targets": "targets",
+    "graph": "graph shapes.onnx --around Sigmoid",
     "new": "new mine",
     "match": "match ssd_tf2 shapes.onnx --target 8.5 --step heads",
     "lint": "lint faulty.yaml",
@@ -105,6 +107,7 @@ def test_results_keep_their_members(folder):
         "evaluate": recipe_engine.evaluate("shapes.trt.onnx", "shapes.json", labels="labels.txt"),
         "bundle": recipe_engine.bundle("shapes.trt.onnx", "bundle"),
         "show_recipe": recipe_engine.show_recipe("generic"),
+        "show_graph": recipe_engine.show_graph("mean.onnx"),
         "match": recipe_engine.match("ssd_tf2", "shapes.onnx"),
         "lint": recipe_engine.lint("generic"),
     }

@@ -1,0 +1,1 @@
+"""`recipe graph`: a model in the syntax of patterns."""
