@@ -40,8 +40,11 @@ def _parameters(title: str, parameters: Mapping[str, Parameter]) -> list[str]:
 def steps_page() -> list[str]:
     parts = ["# Built-in steps and functions", _MADE.format("language/signatures/")]
     parts.append("A [recipe](language.md) runs a step with `use: NAME` and gives its arguments under `with`.")
+    parts.append("If the step has an `id`, later steps read what it gives as `id.name`.")
     for name, verb in verbs().items():
         parts += [f"## `{name}`", verb.help, *_parameters("`with`", verb.arguments)]
+        gives = [(f"`{result}`", text) for result, text in verb.gives.items()]
+        parts += [_table(["Gives", ""], gives)] if gives else []
         parts += _parameters("`--set`", verb.parameters)
     parts += ["## Functions", "An argument marked `?` may be left out."]
     parts.append(_table(["Function", ""], ((f"`{each.usage}`", each.help) for each in functions().values())))

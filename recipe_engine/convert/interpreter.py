@@ -100,7 +100,9 @@ class Interpreter:
                 self.include_openly(step.included)
         elif step.verb:
             arguments = {name: self.value(expression, self.scope, step) for name, expression in step.arguments.items()}
-            use(self.conversion, step.verb, arguments)
+            results = use(self.conversion, step.verb, arguments)
+            if step.id:
+                self.record(step, [Match(results)])
             self._shapes_are_stale = True
         else:
             self.know_shapes()

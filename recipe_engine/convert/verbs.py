@@ -26,7 +26,7 @@ from recipe_engine.steps.set_outputs import set_outputs
 from recipe_engine.steps.state import Conversion
 from recipe_engine.tasks.registry import TASK_VERBS
 
-IMPLEMENTATIONS: dict[str, Callable[..., None]] = {
+IMPLEMENTATIONS: dict[str, Callable[..., dict[str, Any] | None]] = {
     "pin_input": pin_input,
     "fix_input": fix_input,
     "inline_control_flow": graph_passes.inline_control_flow,
@@ -51,16 +51,20 @@ def reporting_shapes() -> Iterator[None]:
         raise ConversionError(str(error), help=advice) from None
 
 
-def use(conversion: Conversion, verb: str, given: dict[str, Any] | None = None) -> None:
+def use(conversion: Conversion, verb: str, given: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Returns what the verb gives, by name."""
     functions = Functions(conversion.model, conversion.target)
     arguments = {
         name: _typed(argument, (given or {}).get(name), functions) for name, argument in verbs()[verb].arguments.items()
     }
     revision = conversion.model.revision
     with reporting_shapes():
-        IMPLEMENTATIONS[verb](conversion, **arguments)
+        results = IMPLEMENTATIONS[verb](conversion, **arguments) or {}
+    for value in results.values():
+        conversion.model.held += value if isinstance(value, list) else [value]
     if conversion.model.revision != revision and verb in ("convert_opset", "keep_fp32"):
         tidy(conversion.model)
+    return results
 
 
 def _typed(argument: Parameter, value: Any, functions: Functions) -> Any:

@@ -96,6 +96,7 @@ class Step:
     help: str = ""
     note: str = ""
     verb: str | None = None
+    results: tuple[str, ...] = ()  # what the verb gives
     arguments: Bindings = field(default_factory=dict)
     included: Recipe | None = None
     exports: Bindings = field(default_factory=dict)  # in place of the included recipe's own
@@ -118,7 +119,7 @@ class Step:
         """What later steps can read as `id.NAME`."""
         found = self.search.captures if self.search else ()
         built = (name for assignment in self.rewrite for name in assignment.names)
-        return tuple(dict.fromkeys([*self.for_each, *found, *self.let, *built, *self.exported]))
+        return tuple(dict.fromkeys([*self.for_each, *found, *self.let, *built, *self.exported, *self.results]))
 
     @property
     def exported(self) -> Bindings:

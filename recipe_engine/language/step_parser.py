@@ -36,7 +36,7 @@ _SEARCHES = {
     "read",
 }
 _KINDS = {
-    "use": {"with"},
+    "use": {"id", "with"},
     "include": {"id", "with", "exports"},
     "match": _BUILDS | _SEARCHES,
     "any_of": _BUILDS | _SEARCHES,
@@ -107,6 +107,7 @@ class StepParser:
             help=entry.get("help", "").strip(),
             note=entry.get("note", "").strip(),
             verb=verb,
+            results=tuple(verbs()[verb].gives) if verb in verbs() else (),
             arguments=arguments,
             included=included,
             exports=self.exports(entry, path),

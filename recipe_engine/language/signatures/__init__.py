@@ -21,6 +21,7 @@ class Verb:
     help: str
     arguments: dict[str, Parameter]
     parameters: dict[str, Parameter]  # what a recipe that uses the verb offers to its users
+    gives: dict[str, str]  # what later steps can read as `id.NAME`, and what each is
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def verbs() -> dict[str, Verb]:
         return {name: Parameter.of(name, entry) for name, entry in entries.items()}
 
     return {
-        name: Verb(name, entry["help"], typed(entry.get("with", {})), typed(entry.get("parameters", {})))
+        name: Verb(name, entry["help"], typed(entry.get("with", {})), typed(entry.get("parameters", {})), entry.get("gives", {}))
         for name, entry in _data()["steps"].items()
     }
 
