@@ -106,6 +106,7 @@ class Detection:
     masks: str | None = since(2, None)  # what a mask lies over: the whole `input`, or its `box`
     class_offset: float | None = since(2, None)  # in pixels, where NMS keeps classes apart by shifting their boxes
     probiou_scale: float | None = since(2, None)  # set where NMS is Fast NMS on the probabilistic IoU
+    clips_outward_only: bool = since(2, False)  # `clip_after` moves a side only where it reaches out of the window
     input_size: list[int] | None = since(1, None)  # noqa: RUF009  width and height, where a field above needs them
     ranks_best_class: bool = since(1, False)  # the budget of candidates counts boxes, and not box and class pairs
 

@@ -21,15 +21,11 @@ applies_to:
   - match: Exp(Clip() | Min())
 
 through: [Reshape, Cast, Squeeze, Unsqueeze]
-patterns:
-  rows_of(table, rows): (Gather | GatherND)(table, rows)
-  weighted(delta, column, weight): Slice(delta, column) / weight | Slice(delta, column)
-  clamped(value, high): Clip(value, 0, high) | Min(Max(value, 0), high)
-  rescaled(boxes, factor): upstream(boxes, within=2) * factor | upstream(boxes, within=3)
 
 steps:
   # ---- Input: RGB from 0 to 1, which the graph resizes and normalises itself.
   - include: lib/prepare
+  - include: lib/torchvision
 
   # ---- Heads. On each pyramid level, the scores above a threshold are ranked, and the best `candidates` go on.
   - id: fixed_count  # up to 0.11, torchvision's trace keeps only one side of min(topk_candidates, candidates)
@@ -120,21 +116,6 @@ steps:
     inside: any_graph
     expect: 1+
 
-  # ---- Outputs: the best `count` detections, with boxes scaled back to the size of the input.
-  - id: result
-    help: The export must give the boxes and scores of each image.
-    for_each: {boxes: nms.boxes, scores: nms.scores}
-    match: |
-      kept = Slice(_, 0, most, 0)
-      best = rows_of(scores, kept)
-      chosen = rows_of(boxes, kept)
-      corners = Concat(rescaled(chosen, across), rescaled(chosen, down), _, _, axis=1)
-    read:
-      count: {from: most, type: int}
-      x_factor: {from: across, type: float, default: 1}
-      y_factor: {from: down, type: float, default: 1}
-    downstream_of: nms
-
   - help: All pictures must have one size, and each must put all its logits forward.
     let:
       window: [0, 0, decode.x_max, decode.y_max]
@@ -142,65 +123,9 @@ steps:
       - len(nms) == images
       - sum([size(scores) for scores in level.scores]) == size(logits)
 
-  # An export's own wrapper may go on to renumber the classes, filter by score, shorten, count and pack the results.
-  - id: labels
-    for_each: {kept: result.kept}
-    match: found = rows_of(all_labels, kept)
-    where: dtype(all_labels) == "int64"
-    through: [Reshape, Cast, Unsqueeze]
-    expect: 0-1
-  - id: numbering
-    for_each: {found: labels.found}
-    any_of:
-      - match: y = (rows_of(found, _) | found) + step
-        let: {first: scalar(step)}
-      - match: y = (rows_of(found, _) | found) - step
-        let: {first: -scalar(step)}
-    read:
-      first_class: {from: first, type: int, default: 0}
-    through: [Reshape, Cast, Unsqueeze]
-    expect: 0-1
-  - id: filter
-    for_each: {best: result.best}
-    any_of:
-      - match: rows = NonZero(passed := best > least)
-        let: {threshold: scalar(least)}
-      - match: rows = NonZero(passed := best >= least)
-        let: {threshold: "scalar(least) * (1 - 2**-23)"}  # `detect` tests with >, so take the float32 just below
-    read:
-      score_threshold: {from: threshold, type: float, default: 0}
-    through: []
-    expect: 0-1
-  - id: filtered
-    for_each: {rows: filter.rows}
-    match: y = rows_of(_, rows)
-    through: [Transpose, Split, Slice, Reshape, Squeeze, Unsqueeze]
-    expect: 2-3
-  - id: shortened
-    match: y = Slice(x, 0, most, 0, None | 1)
-    where: x in result.corners + result.best + labels.found + numbering.y + filtered.y and count > 0
-    read:
-      count: {from: most, type: int}
-    through: []
-    expect: any
-  - id: counting
-    any_of:
-      - match: y = (Cast | Split)(x)
-        where: dtype(x) in ["int32", "int64"]
-      - match: y = Shape() | Gather(Shape()) | Slice(Transpose(NonZero()), 0, 1, 1)
-    downstream_of: result.kept
-    through: []
-    expect: any
-  - help: Export the model without the wrapper that changes its results. `--set` can change box_order and box_units.
-    let:
-      max_detections: min(result.count, shortened.count) if shortened else result.count
-    require:  # the wrapper treats all images and all outputs alike
-      - len(numbering) in [0, images] and len(filter) in [0, images]
-      - len(shortened) in [0, 2 * images, 3 * images]
-    understood:
-      after: [result.corners, result.best, labels.found]
-      known: [numbering.y, filter.passed, filter.rows, filtered.y, shortened.y, counting.y]
-      through: [Reshape, Squeeze, Unsqueeze, Transpose, Concat]
+  # ---- Outputs: the best detections, with boxes scaled back to the size of the input.
+  - include: lib/torchvision_outputs  # gives `result`, `numbering`, `filter` and `max_detections`
+    with: {nms: nms, images: images, further_heads: "[]"}
 
   # ---- The replacement. The source decodes only the boxes that it has selected. Here all are decoded, by the same
   # formula on (x, y) pairs, and `detect` selects from them.

@@ -1,6 +1,6 @@
 format: 1
 name: ssd_tf2
-version: "1.1.0"
+version: "1.2.0"
 summary: SSD from the TensorFlow 2 Object Detection API, exported with tf2onnx.
 description: >
   SSD MobileNet v1 and v2, FPNLite and the rest of the family. The input keeps its pixels from 0 to 255.
@@ -24,6 +24,7 @@ patterns:
   scaled(value, factor): value * factor | value  # exporters drop a factor of 1, or fold it into the next
   half_of(growth, size, half_size): growth * size * 0.5 | growth * half_size
   clamped(value, high): Max(Min(value, high), 0) | Clip(value, 0, high)
+  taken(scores, start, best): Slice(scores, start) | (best := ReduceMax(scores)) | Transpose(scores) | scores
 
 steps:
   # ---- Input: pixels from 0 to 255, which the graph resizes and normalises itself.
@@ -39,15 +40,20 @@ steps:
 
   # ---- NMS. It comes first here because it is the landmark: its inputs lead back to the heads and the decode.
   # Each node takes all the boxes, and one column of the scores (or, if class-agnostic, each box's best score).
+  # With use_combined_nms, one node takes all the columns.
+  - id: combined
+    match: _, best = TopK(ScatterND(_, _, GatherND(_, NonMaxSuppression())), total)
+    read: {total: int}
+    expect: 0-1
   - id: nms
-    help: Exports with use_combined_nms, or with another box coder than Faster R-CNN's, are not covered.
+    help: Exports with another box coder than Faster R-CNN's are not covered.
     match: |
       scores = (Slice | Sigmoid | Softmax | Concat | Mul | Div)()
-      NonMaxSuppression(Transpose(corners), Slice(scores, start) | (best := ReduceMax(scores)) | scores, cap, iou, threshold)
+      NonMaxSuppression(Transpose(corners), taken(scores, start, best), cap, iou, threshold)
     where:
       - rank(scores) == 3
       - start is None or len(start) == 2
-      - start is not None or best is not None or shape(scores)[2] == 1
+      - start is not None or best is not None or shape(scores)[2] == 1 or combined
     read:
       score_threshold: {from: threshold, type: float}
       iou_threshold: {from: iou, type: float}
@@ -70,11 +76,11 @@ steps:
       class_scores: background.scores or same(nms.scores)
       images: shape(class_scores)[0]
       is_agnostic: None not in nms.best  # use_class_agnostic_nms
-      columns: 1 if is_agnostic else shape(class_scores)[2] - len(background)
+      columns: 1 if is_agnostic or combined else shape(class_scores)[2] - len(background)
   - help: Every class but the background needs exactly one NMS.
     require:
       - len(nms) == count_ops("NonMaxSuppression")
-      - sorted(nms.column) == sorted(range(columns) * images)
+      - sorted(nms.column) == sorted(range(columns) * (1 if combined else images))
   - id: fewer_boxes
     help: Every box must reach the NMS.
     match: NonMaxSuppression(boxes)
@@ -115,6 +121,7 @@ steps:
 
   # ---- Clip: the boxes that NMS kept are sorted by score and clipped to the image. Those with no area left are dropped.
   - id: clip
+    when: not combined
     help: The boxes must be clipped after NMS, and the empty ones dropped, as the API's exporter does.
     match: |
       y0, x0, y1, x1 = Split(Gather(_, upstream(TopK())))
@@ -129,12 +136,17 @@ steps:
     downstream_of: nms
     expect: 1+
   - let:
-      window: [0, 0, clip.y_max, clip.x_max]
+      window: "[0, 0, 1, 1] if combined else [0, 0, clip.y_max, clip.x_max]"
 
   # ---- Outputs: the best boxes are rescaled to the window, cut to a total and padded, and the classes are numbered.
   - include: lib/ssd_outputs  # gives `scale`, `max_detections` and `first_class`
+    when: not combined
     with: {clip: clip, images: images}
-  - when: not close(array(window) * scale, [0, 0, 1, 1])
+  - id: combined_outputs
+    include: lib/ssd_combined_outputs
+    when: len(combined) == 1
+    with: {best: combined.best}
+  - when: not combined and not close(array(window) * scale, [0, 0, 1, 1])
     require: params.box_units != "pixels"
     help: Export with change_coordinate_frame left on, or leave box_units unset.
     note: as in the source, boxes are fractions of the padded picture, not of the input
@@ -173,16 +185,17 @@ steps:
       scores: converter.logits or class_scores
       activation: '"none" if not converter else "sigmoid" if op(class_scores) == "Sigmoid" else "softmax"'
       background: len(background) == 1
-      first_class: first_class
+      first_class: combined_outputs.first_class if combined else first_class
       best_class_only: is_agnostic
       class_agnostic: is_agnostic
       score_threshold: max(0, nms.score_threshold)  # the API drops negative scores with its padding
       iou_threshold: nms.iou_threshold
       max_per_class: nms.max_per_class
-      max_detections: max_detections
+      max_detections: combined.total or max_detections
       clip_after: window
-      drop_empty: true
-      box_scale: scale
+      clips_outward_only: len(combined) == 1
+      drop_empty: not combined
+      box_scale: None if combined else scale
       box_order: yxyx
       box_units: normalized
   - include: generic
@@ -199,10 +212,10 @@ tests:
     target: "7.0"
     batch: 2
     set: {nms: none}
-  - name: combined NMS is refused
+  - name: combined NMS
     model_file: tests/ssd_combined_nms.onnx.xz
-    target: "8.5"
-    expect: {refused: use_combined_nms}
+    target: "8.2"
+    expect: {matches: {combined: 1, clip: 0}}
   - name: RetinaNet is no SSD
     model_file: tests/retinanet.onnx.xz
     target: "8.5"

@@ -170,7 +170,9 @@ class Functions:
         owner = x.producer.owner if _tensor(x).producer else self.model.graph
         nodes, outside = ancestry(owner, [x])
         self.budget.spend(len(nodes))
-        return _tensor(y) is x or y in outside or any(y in node.inputs for node in nodes)
+        if _tensor(y) is x or y in outside or any(y in node.inputs for node in nodes):
+            return True
+        return any(node.bodies for node in nodes) and x in self.view.region([y], upstream=False)
 
     def downstream(self, x: Any) -> list[Tensor]:
         view = self.view

@@ -55,7 +55,7 @@ def host_nms(boxes: Any, scores: Any, rules: Any, extras: "Mapping[str, Any] | N
     """`extras` are those of `names_before_nms`."""
     extras = extras or {}
     rows, columns = nms.select(boxes, scores, rules, extras.get("angles"))
-    final = nms.clipped(boxes[rows], rules.clip_after)
+    final = nms.as_output(boxes[rows], rules)
     return Detections(final, scores[rows, columns], columns + rules.first_class, gathered(extras, rows, final, rules))
 
 

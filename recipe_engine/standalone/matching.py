@@ -8,7 +8,7 @@ import numpy as np
 from .detections import Detections
 from .extras import differences
 from .geometry import gaussians, probiou
-from .nms import as_compared, clipped, overlaps
+from .nms import as_compared, as_output, overlaps
 from .tolerances import CORNER_ERROR, Tolerance
 
 
@@ -87,7 +87,7 @@ class Matcher:
         return altered
 
     def _nearest_rows(self, detections: Detections, among: Candidates) -> Any:
-        final = clipped(among.boxes, self.rules.clip_after)
+        final = as_output(among.boxes, self.rules)
         return np.array([(np.abs(final - box) / self.size).max(1).argmin() for box in detections.boxes], int)
 
     def pairs(self, first: Detections, second: Detections) -> "tuple[Any, Any]":
@@ -165,7 +165,7 @@ class Matcher:
             with np.errstate(invalid="ignore"):
                 rows = np.flatnonzero(gaps <= self.tolerance.score)
             if among.boxes is not None:
-                final = clipped(among.boxes[rows], self.rules.clip_after)
+                final = as_output(among.boxes[rows], self.rules)
                 rows = rows[self._near(detections.boxes[index : index + 1], final)[0][0]]
             if len(rows):
                 found[index] = rows[gaps[rows].argmin()]

@@ -16,7 +16,7 @@ _FIRST_TRY = 4096  # candidates; nearly every picture is decided by far fewer th
 
 def select(boxes: Any, scores: Any, rules: Any, angles: Any = None) -> "tuple[Any, Any]":
     """The rows and columns that the rules keep of one image's boxes [N, 4] and scores [N, C], with no budget."""
-    allowed, final = candidates(scores, rules), clipped(boxes, rules.clip_after)
+    allowed, final = candidates(scores, rules), as_output(boxes, rules)
     is_real = (final[:, 2:] - final[:, :2]).prod(1) > 0 if rules.drop_empty else np.ones(len(boxes), bool)
     most = _FIRST_TRY
     while True:
@@ -39,6 +39,14 @@ def select(boxes: Any, scores: Any, rules: Any, angles: Any = None) -> "tuple[An
 
 def clipped(boxes: Any, window: "list[float] | None") -> Any:
     return boxes if window is None else np.clip(boxes, window[:2] * 2, window[2:] * 2).astype(boxes.dtype)
+
+
+def as_output(boxes: Any, rules: Any) -> Any:
+    """With the clip that follows NMS."""
+    if not rules.clips_outward_only:
+        return clipped(boxes, rules.clip_after)
+    window = rules.clip_after
+    return np.clip(boxes, [*window[:2], -np.inf, -np.inf], [np.inf, np.inf, *window[2:]]).astype(boxes.dtype)
 
 
 def candidates(scores: Any, rules: Any) -> Any:

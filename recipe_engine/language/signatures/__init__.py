@@ -47,7 +47,13 @@ def verbs() -> dict[str, Verb]:
         return {name: Parameter.of(name, entry) for name, entry in entries.items()}
 
     return {
-        name: Verb(name, entry["help"], typed(entry.get("with", {})), typed(entry.get("parameters", {})), entry.get("gives", {}))
+        name: Verb(
+            name,
+            entry["help"],
+            typed(entry.get("with", {})),
+            typed(entry.get("parameters", {})),
+            entry.get("gives", {}),
+        )
         for name, entry in _data()["steps"].items()
     }
 

@@ -20,12 +20,14 @@ steps:
       class_offset: {type: float, min: 0, help: "Where the source keeps classes apart by shifting each one's boxes by this many pixels along both axes. Boxes that are larger than the shift can still meet."}
       clip_before: {type: numbers, help: "A window of four corners, that boxes are clipped to before NMS."}
       clip_after: {type: numbers, help: "The same, after NMS."}
+      clips_outward_only: {type: bool, default: false, help: "`clip_after` moves only the sides that reach out of the window, so a box that lies wholly outside comes out inverted."}
       drop_empty: {type: bool, default: false, help: "Drop boxes with no area, after `clip_after` and before `max_detections`."}
       box_scale: {type: numbers, help: Four factors on the final corners.}
       box_order: {type: choice, choices: [xyxy, yxyx], required: true, help: The order of the corners.}
       box_units: {type: choice, choices: [pixels, normalized], required: true, help: "Of the final corners, relative to the model's input."}
       raw_boxes: {type: tensor, help: "The head's output that `boxes` is decoded from. Verification feeds both models' post-processing from here, and it is where FP32 starts."}
       raw_scores: {type: tensor, help: "The same for `scores`, with its batch and its order of elements."}
+      raw_activation: {type: choice, choices: [sigmoid, softmax], help: "What the recipe itself applies to `raw_scores` on the way to `scores`, so that synthetic test cases can give them as logits."}
       raw_table: {type: tensor, help: "Where the source selects from one table: that tensor, with a row for each box that holds its corners (centre and size, if it has an angle), its scores and its extras. Verification feeds the source's post-processing from here."}
       keypoints: {type: tensor, help: "[B, N, P, 2 or 3]: x and y in `box_units`, then perhaps a score. Adds the output `detection_keypoints`."}
       angles: {type: tensor, help: "[B, N], in radians from the x axis towards the y axis; `boxes` are the corners before turning. Adds `detection_angles`."}

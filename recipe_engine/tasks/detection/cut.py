@@ -38,6 +38,8 @@ class Cut:
     best_class_only: bool = False
     clip_before: list[float] | None = None
     source_table: list[str] = field(default_factory=list)  # `raw_table` and any prototypes, by the source's names
+    raw_activation: str | None = None
+    source_stages: dict[str, str] = field(default_factory=dict)  # the source's names for a two-stage detector's tensors
     decode: str | None = field(default=None, repr=False)  # see reference.py
 
     @property

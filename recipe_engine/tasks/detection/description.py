@@ -12,6 +12,7 @@ from recipe_engine.steps.state import Conversion
 from recipe_engine.tasks.detection.lowering import DetectorDescription
 from recipe_engine.tasks.detection.nms.choice import RETURN_ROWS, choose_budgets, choose_implementation
 from recipe_engine.tasks.detection.nms.finish import Corners
+from recipe_engine.tasks.detection.regions.stages import Stages
 from recipe_engine.tasks.detection.source import Source
 
 _OVERRIDES = ("score_threshold", "iou_threshold", "max_detections", "max_per_class", "level_top_k")
@@ -28,7 +29,10 @@ def detect(conversion: Conversion, **arguments: Any) -> None:
         own_rules = replace(own_rules, input_size=list(_input_size(conversion, "give the model a picture input"))[::-1])
     rules, corners = _as_requested(conversion, source, own_rules, own_corners)
     budgets = choose_budgets(conversion, rules, source.visible_share)
-    conversion.describe_task(DetectorDescription(source, own_rules, own_corners, rules, corners, budgets))
+    stages = conversion.task if isinstance(conversion.task, Stages) else None
+    if stages:
+        rules = stages.with_extras(rules, _input_size(conversion, "give the model a picture input"))
+    conversion.describe_task(DetectorDescription(source, own_rules, own_corners, rules, corners, budgets, stages))
     if rules.nms == "none":
         conversion.note(
             f"nms=none leaves thresholds, NMS and caps to you; column 0 is class {rules.first_class}, "
@@ -55,6 +59,7 @@ def _rules_of(source: Source, corners: Corners) -> Detection:
         level_sizes=[int(size) for size in source.level_sizes or [source.boxes.dims[1]]],
         level_top_k=source.level_top_k,
         clip_after=corners.of(source.clip_after) if source.clip_after else None,
+        clips_outward_only=source.clips_outward_only and source.clip_after is not None,
         drop_empty=source.drop_empty,
         keypoints=list(source.keypoints.dims[2:]) if source.keypoints else None,
         angles=source.angles is not None,

@@ -25,6 +25,7 @@ from recipe_engine.tasks.detection.nms.portable import portable
 from recipe_engine.tasks.detection.nms.rotated import fast_probiou
 from recipe_engine.tasks.detection.nms.top_k import top_k
 from recipe_engine.tasks.detection.reference import pack_decode
+from recipe_engine.tasks.detection.regions.stages import Stages
 from recipe_engine.tasks.detection.source import Source
 
 _SELECTORS = {"efficient": efficient, "batched": batched, "portable": portable, "top_k": top_k}
@@ -44,10 +45,11 @@ class DetectorDescription(Description):
         rules: Detection,
         corners: Corners,
         budgets: Budgets,
+        stages: Stages | None = None,
     ) -> None:
         super().__init__("detection")
         self.source, self.own_rules, self.own_corners = source, own_rules, own_corners
-        self.rules, self.corners, self.budgets = rules, corners, budgets
+        self.rules, self.corners, self.budgets, self.stages = rules, corners, budgets, stages
 
     def lower(self, conversion: Conversion) -> None:
         model, source, rules = conversion.model, self.source, self.rules
@@ -60,7 +62,10 @@ class DetectorDescription(Description):
         shared = {tensor: tensor.name for tensor in ((table or source.heads) if selects else model.graph.outputs)}
         source_table = [tensor.name for tensor in table]
         decode = None
-        if not selects or not conversion.source_tensors.issuperset(source_heads) or source.extras or source.raw_table:
+        is_new = not conversion.source_tensors.issuperset(source_heads)
+        if self.stages and self.stages.first_heads:  # no tensor of the source has the second stage's fixed shapes
+            shared = {tensor: tensor.name for tensor in self.stages.first_heads}
+        elif not selects or is_new or source.extras or source.raw_table:
             decoded = {"decoded_boxes": source.boxes, "decoded_scores": source.scores}
             decoded |= {f"decoded_{name}": tensor for name, tensor in source.extras.items()}
             decode = pack_decode(conversion, decoded)
@@ -80,10 +85,15 @@ class DetectorDescription(Description):
             outputs[CANDIDATE_COUNT] = count_candidates(job.ops, keys, rules, job.keys_are_logits)
 
         watched |= {"boxes": boxes, "keys": keys}
+        fp32_ends = None
+        if self.stages:
+            fp32_ends = list(outputs.values())  # the heads that follow NMS are a part of the network
+            outputs |= self.stages.extras(job, kept, self.corners) if self.stages.final_heads else {}
+            watched |= self.stages.watch.ours
         for tensor in [*watched.values(), *shared]:
             tensor.is_cut = True
         replace_outputs(model, outputs)
-        keep_fp32(conversion, [*source.heads, *source.extras.values()])
+        keep_fp32(conversion, [*source.heads, *source.extras.values()], fp32_ends)
         self.cut = Cut(
             tensors={role: tensor.name for role, tensor in watched.items()},
             source_heads=source_heads,
@@ -101,6 +111,8 @@ class DetectorDescription(Description):
             best_class_only=source.best_class_only,
             clip_before=source.clip_before,
             source_table=source_table,
+            raw_activation=source.raw_activation,
+            source_stages=self.stages.watch.theirs if self.stages else {},
             decode=decode,
         )
 

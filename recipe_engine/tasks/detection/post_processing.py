@@ -12,6 +12,7 @@ from recipe_engine.graph.folding import fold
 from recipe_engine.graph.importing import import_model
 from recipe_engine.graph.ir import Array, Model, Tensor
 from recipe_engine.metadata import ModelInfo
+from recipe_engine.precision.fp16_sources import import_as_fp32
 from recipe_engine.runtime.cpu import CpuModel, exposing
 from recipe_engine.standalone.detections import output_names
 from recipe_engine.standalone.extras import PROTOTYPES
@@ -55,7 +56,7 @@ class SyntheticRuns:
     ) -> None:
         assert info.detection
         self.cut, self.rules, self.size = cut, info.detection, size
-        self.theirs = _source_part(source, info, cut) if cut.source_suppresses else None
+        self.theirs = _source_part(source, info, cut) if cut.source_suppresses and not cut.source_stages else None
         has_decoded = (self.theirs is None or bool(cut.source_table)) and "decoded_boxes" in cut.tensors
         self.extras = cut.extra_roles if has_decoded else {}
         roles = ("decoded_boxes", "decoded_scores", *self.extras.values()) if has_decoded else _RAW_ROLES
@@ -96,7 +97,9 @@ class SyntheticRuns:
         else:
             boxes = case.encodings(_image_shape(self.ours.heads[0]))
         heads = zip(self.extras, self.ours.heads[2:], strict=True)
-        return boxes, case.raw_scores(self.cut), *(case.extra(name, _image_shape(at), self.size) for name, at in heads)
+        activation = (None if self.feeds_decoded else self.cut.raw_activation) or self.cut.activation
+        extras = (case.extra(name, _image_shape(at), self.size) for name, at in heads)
+        return boxes, case.raw_scores(self.cut, activation), *extras
 
 
 def _image_shape(head: Tensor) -> tuple[int, ...]:
@@ -109,7 +112,7 @@ def _named(model: Model, names: Sequence[str]) -> list[Tensor]:
 
 
 def _source_part(source: onnx.ModelProto, info: ModelInfo, cut: Cut) -> PostProcessing | None:
-    model = import_model(source)
+    model = import_as_fp32(source).model
     set_input_shapes(model, {feed["name"]: tuple(feed["shape"]) for feed in info.source["inputs"]})
     fixed = info.source.get("fixed_inputs", {})
     for tensor in [tensor for tensor in model.graph.inputs if tensor.name in fixed]:

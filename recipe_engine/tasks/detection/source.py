@@ -33,12 +33,14 @@ class Source:
     class_agnostic: bool
     clip_before: list[float] | None
     clip_after: list[float] | None
+    clips_outward_only: bool
     drop_empty: bool
     box_scale: list[float] | None
     box_order: str
     box_units: str
     raw_boxes: Tensor | None
     raw_scores: Tensor | None
+    raw_activation: str | None
     raw_table: Tensor | None
     source_selects: bool | None
     keypoints: Tensor | None

@@ -25,8 +25,8 @@ class SyntheticCase:
     spread: float
     neighbours: int = 8  # boxes in a row that lie on one object
 
-    def raw_scores(self, cut: Cut) -> Array:
-        shape, activation = cut.score_shape, cut.activation
+    def raw_scores(self, cut: Cut, activation: str) -> Array:
+        shape = cut.score_shape
         values = np.full(shape, -1.0 if activation == "none" else _SILENT_LOGIT, np.float32)
         if activation == "softmax":
             values[:, -1 if cut.background_last else 0] = 0

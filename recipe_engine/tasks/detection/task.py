@@ -38,6 +38,7 @@ from recipe_engine.tasks.detection.budgets import candidate_limit, count_candida
 from recipe_engine.tasks.detection.cut import cut_of
 from recipe_engine.tasks.detection.drawing import draw_detections
 from recipe_engine.tasks.detection.judge import DetectionJudge
+from recipe_engine.tasks.detection.regions.judge import TwoStageJudge
 from recipe_engine.tasks.judging import Arrays, Judge, Setting
 from recipe_engine.tasks.metrics import Metric
 from recipe_engine.tasks.prediction import DetectedObject, Prediction
@@ -131,7 +132,7 @@ class DetectionTask(Task):
         if self.cut is None:
             advice = "put the engine's .json file beside it, or convert the source again with `recipe apply`"
             raise InputError("the metadata does not say how this detector was cut from its source", help=advice)
-        return DetectionJudge(self.info, self.cut, setting)
+        return (TwoStageJudge if self.cut.source_stages else DetectionJudge)(self.info, self.cut, setting)
 
     def sample_strength(self, outputs: Arrays) -> float:
         """The confident detections, since those are what every precision is held to."""

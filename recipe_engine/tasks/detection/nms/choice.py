@@ -12,6 +12,7 @@ from recipe_engine.targets.tables import table
 from recipe_engine.tasks.detection.nms import batched, efficient
 from recipe_engine.tasks.detection.nms.job import Budgets
 from recipe_engine.tasks.detection.nms.masks import BooleanMasks, FloatMasks, Masks
+from recipe_engine.tasks.detection.regions.stages import Stages
 
 _BY_PREFERENCE = ("efficient", "batched", "portable")
 RETURN_ROWS = ("portable", "top_k")  # NVIDIA's plugins give the boxes, but not which of their inputs those were
@@ -31,6 +32,11 @@ def choose_implementation(conversion: Conversion, rules: Detection, source_has_n
             message = f"{conversion.target.label} lacks the ops that select detections, which need 7.1"
             raise ConversionError(message, help="--set nms=none, and select them on the host")
         return "top_k"
+    if most := _most_pairs(conversion):  # only a smaller budget of our own can tell when that many did not do
+        if wanted == "auto" and conversion.target.satisfies(_PORTABLE_FROM):
+            return "portable"
+        if wanted != "portable":
+            conversion.note(f"only the best {most} box and class pairs reach NMS, and nothing tells if there were more")
     if wanted == "auto" and (_is_portable_fastest(conversion, rules) or _only_portable_is_exact(conversion, rules)):
         return "portable"
     lacks = {name: _why_not(conversion, name, rules) for name in _BY_PREFERENCE}
@@ -63,7 +69,12 @@ def _only_portable_is_exact(conversion: Conversion, rules: Detection) -> bool:
 
 def _candidates(conversion: Conversion, rules: Detection) -> int:
     usual = min(max(_FEWEST_CANDIDATES, _CANDIDATES_FOR_EACH * rules.max_detections), conversion.target.max_top_k)
-    return int(conversion.parameters["candidates"] or usual)
+    wanted, most = int(conversion.parameters["candidates"] or usual), _most_pairs(conversion)
+    return min(wanted, most - 1) if most else wanted
+
+
+def _most_pairs(conversion: Conversion) -> int | None:
+    return conversion.task.most_pairs if isinstance(conversion.task, Stages) else None
 
 
 def _why_not(conversion: Conversion, name: str, rules: Detection) -> str | None:

@@ -47,7 +47,7 @@ def finish(job: Job, found: Selection) -> Selection:
     ):
         found = _cap_classes(job, found, rules.max_per_class)
     if job.clip_after:
-        found = replace(found, boxes=job.clipped(found.boxes, job.clip_after))
+        found = replace(found, boxes=job.clipped(found.boxes, job.clip_after, outward_only=rules.clips_outward_only))
     if rules.drop_empty:
         low_a, low_b, high_a, high_b = sides(ops, found.boxes)
         area = ops.Mul(ops.Sub(high_a, low_a), ops.Sub(high_b, low_b))

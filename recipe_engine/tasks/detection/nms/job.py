@@ -62,9 +62,11 @@ class Job:
     def finite(self, boxes: Tensor) -> Tensor:
         return self.masks.clip(boxes, -_FAR, _FAR)
 
-    def clipped(self, boxes: Tensor, window: list[float]) -> Tensor:
-        low, high = np.reshape(window[:2] * 2, (1, 1, 4)), np.reshape(window[2:] * 2, (1, 1, 4))
-        return self.ops.Max(self.ops.Min(boxes, high), low)
+    def clipped(self, boxes: Tensor, window: list[float], *, outward_only: bool = False) -> Tensor:
+        low, high = window[:2] * 2, window[2:] * 2
+        if outward_only:
+            low[2:], high[:2] = [-_FAR] * 2, [_FAR] * 2
+        return self.ops.Max(self.ops.Min(boxes, np.reshape(high, (1, 1, 4))), np.reshape(low, (1, 1, 4)))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Two-stage detection with fixed shapes: proposals, pooled regions, and the heads that run on them."""

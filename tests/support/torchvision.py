@@ -1,0 +1,62 @@
+"""Tiny real exports of torchvision's detectors. See tools/models/variants_torchvision.py."""
+
+import lzma
+
+import numpy as np
+import onnx
+
+from recipe_engine.authoring.scramble import scramble_names
+from recipe_engine.files import bundled_folder
+from recipe_engine.standalone.preprocessing import to_input
+
+from . import MODELS
+from .detectors import Source, count_twins, photos, rows
+
+
+def source_of(name, folder, edit=None):
+    """The path of the export, with its inner names scrambled. `edit` may change it first."""
+    packed = MODELS / "torchvision" / f"{name}.onnx.xz"
+    if not packed.exists():  # the recipes' own tests hold a few
+        packed = bundled_folder("recipes") / "tests" / "torchvision" / packed.name
+    model = onnx.load_from_string(lzma.decompress(packed.read_bytes()))
+    if edit:
+        edit(model)
+    onnx.save(scramble_names(model), folder / "source.onnx")
+    return folder / "source.onnx"
+
+
+def pasted(mask, box, height, width):
+    """A mask over its box, laid into the picture by the rule of torchvision's `paste_masks_in_image`."""
+    side = len(mask)
+    centre, half = (box[2:] + box[:2]) * np.float32(0.5), (box[2:] - box[:2]) * np.float32(0.5 * (side + 2) / side)
+    low, high = (centre - half).astype(int), (centre + half).astype(int)
+    weights = []
+    for start, stop, length in zip(low, high, (width, height), strict=True):
+        pixels = np.arange(length)
+        places = ((pixels - start + 0.5) * (side + 2) / max(stop - start + 1, 1) - 0.5).clip(0, side + 1)
+        inside = (pixels >= start) & (pixels <= stop)
+        weights.append(np.maximum(1 - np.abs(places[:, None] - np.arange(side + 2)), 0) * inside[:, None])
+    return weights[1] @ np.pad(mask, 1) @ weights[0].T
+
+
+def assert_equals_source(path, info, runner, count=2):
+    """On photos, against the outputs that the exporter gave: boxes, masks and keypoints."""
+    source, (feed,), batch = Source(path), info.inputs, info.batch[1]
+    pictures = np.stack([to_input(photo, feed) for photo in photos()[:count]])
+    for index, picture in enumerate(pictures):
+        place = index % batch
+        outputs = runner.run({feed.name: np.roll(pictures, place - index, 0)[:batch]})
+        expected, found = source.run(picture), rows(outputs, place)
+        wanted = np.column_stack([expected["labels"], expected["scores"], expected["boxes"]])
+        matched, total = count_twins(wanted, found, max(picture.shape), least=0)
+        assert matched == total >= 10
+        order = np.abs(wanted[:, None] - found).sum(2).argmin(1)
+        if "masks" in expected:
+            masks = outputs["detection_masks"][place][order]
+            if masks.shape != expected["masks"][:, 0].shape:
+                masks = [pasted(*pair, *picture.shape[1:]) for pair in zip(masks, expected["boxes"], strict=True)]
+            np.testing.assert_allclose(masks, expected["masks"][:, 0], atol=1e-3)
+        if "keypoints" in expected:
+            points = outputs["detection_keypoints"][place][order]
+            np.testing.assert_allclose(points[..., :2], expected["keypoints"][..., :2], atol=0.01)
+            np.testing.assert_allclose(points[..., 2], expected["keypoints_scores"], atol=1e-3)
