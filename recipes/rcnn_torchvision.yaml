@@ -202,6 +202,7 @@ steps:
       background: true
       in_source: masks.over_boxes
       <<: &final_pool
+        source_regions: detections.boxes
         pooled: final_pool.pooled
         features: final_pool.features
         scales: final_pool.scales

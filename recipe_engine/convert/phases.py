@@ -71,14 +71,15 @@ def rewrite_and_prove(
     verification = None
     if pictures is not None:
         progress("verifying against the source")
-        verification = verify(source, model, info, given, progress)
+        verification = verify(source, model, info, given, progress, finds_departure=request.precision != "fp16")
     if verification and not verification.ok and request.precision == "fp16":
         # FP16 may have been written into the graph, so the search starts from a fresh one.
         conversion = _converted(source, recipe, request, None)
         choice = _measured(conversion, recipe, given)
         if fp16.mend(choice, *_exported(conversion, recipe, choice), given, progress):
             model, info = _finished(conversion, recipe, choice)
-            check, verification = _check(model, request), verify(source, model, info, given, progress)
+            check = _check(model, request)
+        verification = verify(source, model, info, given, progress)
     _refuse_failure(verification, recipe)
     report = choice.report() if request.precision == "fp16" else None
     return Outcome(model, info, conversion.notes, check, verification, report)
@@ -123,7 +124,9 @@ def _calibrated(
         check = _check(model, conversion.request)
         if exact:
             progress("verifying the INT8 model against the source")
-            rounded = verify(source, model, info, pictures, precision="int8", synthetic_cases=False)
+            rounded = verify(
+                source, model, info, pictures, precision="int8", synthetic_cases=False, finds_departure=False
+            )
             verification = exact.followed_by(rounded)
         if not verification or verification.ok:
             return Outcome(model, info, conversion.notes, check, verification, None, report)

@@ -45,6 +45,7 @@ def verify(
     progress: Callable[[str], None] = lambda message: None,
     precision: str | None = None,
     synthetic_cases: bool = True,
+    finds_departure: bool = True,
 ) -> Verification:
     """`source` is the model that `result` was converted from, or the converted model that it was built from.
 
@@ -66,11 +67,12 @@ def verify(
         )
     if not (report.failures or report.detections or report.synthetic_detections or report.tensors):
         raise VerificationError("nothing could be compared: neither model gave a result", help=WAYS_OUT)
-    if comparison.first_failed and isinstance((run := comparison.first_failed[0]).result, onnx.ModelProto):
+    failed = comparison.first_failed if finds_departure else None
+    if failed and isinstance((run := failed[0]).result, onnx.ModelProto):
         progress("looking for the first tensor that departs")
         report.first_departure = first_departure(
             (as_computed(comparison.source), run.result),
-            comparison.first_failed[1],
+            failed[1],
             lambda expected, found: measure(expected, found, run.tolerance, is_inner=True).fault,
             comparison.task_judge.outputs,
         )

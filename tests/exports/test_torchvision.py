@@ -82,6 +82,23 @@ def test_verification_sees_a_damaged_head(convert, tmp_path, op, says):
     assert any(says in failure for failure in report.failures)
 
 
+def test_a_steep_mask_head_is_not_blamed_for_the_rounding_of_its_boxes(convert, tmp_path):
+    def steepen(model):
+        last = [node for node in model.graph.node if node.op_type == "Conv"][-1]
+        for weights in (each for each in model.graph.initializer if each.name in last.input):
+            weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights) * np.float32(20), weights.name))
+
+    source = source_of("mask_rcnn_dynamo", tmp_path, steepen)
+    result = convert(source)
+    model, boxes = onnx.load(result.model), result.info.source["cut"]["tensors"]["boxes"]
+    place = next(index for index, node in enumerate(model.graph.node) if boxes in node.output)
+    model.graph.node[place].output[0] = "exact"
+    model.graph.node.insert(place + 1, onnx.helper.make_node("Add", ["exact", "nudge"], [boxes]))
+    model.graph.initializer.append(numpy_helper.from_array(np.float32(0.02), "nudge"))
+    onnx.save(model, result.model)
+    assert recipe_engine.compare(source, result.model, images=save_photos(tmp_path / "photos")).failures == []
+
+
 def test_adaptive_sampling_is_refused_with_its_fix(convert, tmp_path):
     def adaptive(model):
         for attribute in (each for node in model.graph.node for each in node.attribute):

@@ -68,6 +68,7 @@ steps:
       logits: {type: tensor, required: true, help: "The head's output in the source, [?, classes, h, w]."}
       background: {type: bool, default: false, help: Whether channel 0 is no class.}
       in_source: {type: tensor, required: true, help: "The source's masks over their boxes, with a row for each detection. Verification compares them."}
+      source_regions: &source_regions {type: tensor, required: true, help: "The source's boxes that the head pools, [?, 4]."}
       <<: *pyramid
 
   region_keypoints:
@@ -78,4 +79,5 @@ steps:
       heatmaps: {type: tensor, required: true, help: "The head's output in the source, [?, points, h, w]."}
       largest_box: {type: numbers, required: true, help: "The width and height that no box exceeds, before `box_scale`."}
       in_source: {type: tensors, required: true, help: "The source's final keypoints, [?, points, 2 or 3], and then their scores, if it has them. Verification compares them."}
+      source_regions: *source_regions
       <<: *pyramid

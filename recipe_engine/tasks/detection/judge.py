@@ -64,6 +64,7 @@ class DetectionJudge(Judge):
         self.inverted = self.inspected = 0
         if setting.source_is_converted:
             self.watched_in_source = [cut.tensors[role] for role in ("boxes", "keys", *cut.extra_roles.values())]
+            self.inner_tensors = {} if setting.result_is_engine else {name: name for name in cut.shared}
         else:
             self._prepare_reference()
         self.watched_in_result = list(cut.tensors.values())

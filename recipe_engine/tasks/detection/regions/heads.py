@@ -111,10 +111,17 @@ class _MaskHead(FinalHead):
 
 
 def region_masks(
-    conversion: Conversion, pooled: Tensor, logits: Tensor, background: bool, in_source: Tensor, **pyramid: Any
+    conversion: Conversion,
+    pooled: Tensor,
+    logits: Tensor,
+    background: bool,
+    in_source: Tensor,
+    source_regions: Tensor,
+    **pyramid: Any,
 ) -> None:
     head = RegionHead.of(pooled, [logits], pyramid)
     _maps_of(conversion, head, "logits")
+    stages_of(conversion).watch.add("final_regions", None, source_regions)
     stages_of(conversion).final_heads.append(_MaskHead(head, background, in_source))
 
 
@@ -145,12 +152,14 @@ def region_keypoints(
     heatmaps: Tensor,
     largest_box: list[float],
     in_source: list[Tensor],
+    source_regions: Tensor,
     **pyramid: Any,
 ) -> None:
     head = RegionHead.of(pooled, [heatmaps], pyramid)
     if len(largest_box) != 2 or min(largest_box) < 1:
         raise ConversionError("`largest_box` is a width and a height", help="give the size that boxes are clipped to")
     points = _maps_of(conversion, head, "heatmaps")
+    stages_of(conversion).watch.add("final_regions", None, source_regions)
     stages_of(conversion).final_heads.append(_KeypointHead(head, points, largest_box, in_source))
 
 

@@ -1,7 +1,7 @@
 """Keypoints from heatmaps: the highest pixel of each, once it is resized bicubically to its box.
 
-A box's size depends on the picture, and resizing every heatmap to the largest would take gigabytes. So a box is cut into
-as many blocks as its heatmap has cells. Four pixels of each block rank it, and every pixel of the best is computed.
+A box's size depends on the picture, and resizing every heatmap to the largest would take gigabytes. So a box is cut
+into as many blocks as its heatmap has cells. Four pixels rank each block, and every pixel of the best is computed.
 """
 
 from __future__ import annotations
