@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from recipe_engine.jobs.compare import compare
     from recipe_engine.jobs.evaluate import evaluate
     from recipe_engine.jobs.explain import explain
+    from recipe_engine.jobs.origin import show_conversion
     from recipe_engine.jobs.recipes import list_recipes, show_recipe
     from recipe_engine.jobs.run import load, run
 
@@ -45,6 +46,7 @@ _HOMES = {
     "new_recipe": "authoring.scaffold",
     "run": "jobs.run",
     "run_tests": "authoring.testing",
+    "show_conversion": "jobs.origin",
     "show_graph": "authoring.listing.show",
     "show_recipe": "jobs.recipes",
 }
@@ -71,6 +73,7 @@ __all__ = [
     "new_recipe",
     "run",
     "run_tests",
+    "show_conversion",
     "show_graph",
     "show_recipe",
 ]

@@ -87,7 +87,10 @@ class Case:
         return _from_bytes(_unpacked(path)) if path.suffix.lower() == ".xz" else load_model(path)
 
     def model_path(self) -> Path:
-        name, folder = self.entry["model_file"], self.recipe.path.parent
+        return self.file_beside(self.entry["model_file"])
+
+    def file_beside(self, name: str) -> Path:
+        folder = self.recipe.path.parent
         try:
             is_inside = (folder / name).resolve().is_relative_to(folder.resolve())
             is_file = is_inside and (folder / name).is_file()
@@ -95,7 +98,7 @@ class Case:
             is_inside, is_file = True, False
         if not is_file:
             message = f"there is no file {folder / name}" if is_inside else f"`{name}` leaves the recipe's folder"
-            raise InputError(message, help="a test's model lies beside the recipe, or below it")
+            raise InputError(message, help="a test's files lie beside the recipe, or below it")
         return Path(folder, name)
 
 

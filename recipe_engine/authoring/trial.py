@@ -10,6 +10,7 @@ from pathlib import Path
 import onnx
 
 from recipe_engine.authoring.cases import Case
+from recipe_engine.authoring.pinned import departures
 from recipe_engine.authoring.scramble import scramble_names
 from recipe_engine.convert.interpreter import StepReport
 from recipe_engine.convert.phases import convert
@@ -104,6 +105,8 @@ class Trial:
         if check.ok != self.expect.get("passes_check", True):
             verdict = "accepts the result, and must not" if check.ok else "would reject the result"
             raise Unexpected(f"the target {verdict}", details=list(grouped_lines(check.blockers)))
+        if details := list(departures(self.case, model, info)):
+            raise Unexpected("the result differs from the pinned values", details=details)
         return (model, info), tally.counts
 
     def _hold_applies(self, source: onnx.ModelProto, target: Target) -> None:

@@ -5,13 +5,19 @@ from typing import Annotated
 
 import typer
 
-from recipe_engine.cli.console import JsonFlag, print_json
+from recipe_engine.cli.console import JsonFlag, print_json, say
 
 
 def command(
-    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="A recipe's name or file.")], as_json: JsonFlag = False
+    recipe: Annotated[
+        str, typer.Argument(metavar="RECIPE", help="A recipe's name or file, or a converted .onnx model.")
+    ],
+    as_json: JsonFlag = False,
 ) -> None:
-    """Describe a recipe and its parameters."""
+    """Describe a recipe and its parameters, or print the command that makes a converted model again."""
+    if recipe.lower().endswith(".onnx"):
+        _show_conversion(recipe, as_json)
+        return
     from recipe_engine.jobs.recipes import show_recipe
 
     info = show_recipe(recipe)
@@ -27,3 +33,18 @@ def command(
         default = "" if parameter.default is None else f" (default: {parameter.default})"
         print(f"  {parameter.name}: {parameter.takes}{default}")
         print(textwrap.fill(parameter.help, 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
+
+
+def _show_conversion(model: str, as_json: bool) -> None:
+    from recipe_engine.jobs.origin import show_conversion
+
+    result = show_conversion(model)
+    for note in result.notes:
+        say(f"note: {note}")
+    if as_json:
+        print_json(result.to_json())
+        return
+    info = result.info
+    print(f"{model} was converted by {info.recipe} {info.recipe_version}, with recipe-engine {info.engine_version}")
+    print(f"source sha256: {info.origin.get('source_sha256', 'unknown')}\nrecipe sha256: {info.recipe_sha256}")
+    print(f"to make it again:\n  {result.command}")

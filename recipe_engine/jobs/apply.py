@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from recipe_engine.jobs.build import BuildResult, default_engine_path, save_cach
 from recipe_engine.jobs.build import build as build_engine
 from recipe_engine.jobs.int8 import int8_request
 from recipe_engine.jobs.labels import exporters_labels, read_labels
+from recipe_engine.jobs.origin import origin_of
 from recipe_engine.language.catalog import find_recipe
 from recipe_engine.language.loader import load_recipe
 from recipe_engine.metadata import ModelInfo, write_info
@@ -114,6 +116,7 @@ def apply(
     if images is not None and not verify and options.precision != "int8":
         raise InputError("--images and --no-verify contradict each other", help="leave one out")
     validate(options, release)
+    images = images if images is None or isinstance(images, str | os.PathLike) else list(images)
     pictures = find_pictures(images)
     int8 = int8_request(release, options, pictures, data, max_loss, quantization)
     if labels is not None:
@@ -149,6 +152,19 @@ def apply(
     labels_note = _add_labels(outcome, source, labels)
     del source
     outcome.info.build |= lasting_options(options)
+    given = {
+        "input_shape": input_shape,
+        "batch": request.batch,
+        "parameters": {name: request.parameters.get(name, value) for name, value in (parameters or {}).items()},
+        "images": images,
+        "data": data,
+        "max_loss": max_loss,
+        "quantization": quantization,
+        "labels": labels,
+        "verify": verify,
+        **{name: value for name, value in options.given().items() if name != "precision"},
+    }
+    outcome.info.origin = origin_of(chosen, source_files, model_path, given)
     write_info(outcome.model, outcome.info)
     notes = [*pick.notes, *outcome.notes]
     notes += filter(None, [*(feed.guess_note for feed in outcome.info.inputs), labels_note])

@@ -121,6 +121,9 @@ def _first_line(error: Any) -> str:
     return str(error).strip().splitlines()[0].removeprefix("[ONNXRuntimeError] : ")[:400]
 
 
+onnxruntime.set_default_logger_severity(4)  # some kernels warn past a session's own setting
+
+
 class CpuModel:
     def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = (), *, as_written: bool = False) -> None:
         self.as_written = as_written

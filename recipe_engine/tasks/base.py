@@ -19,6 +19,7 @@ from recipe_engine.graph.ir import Array
 from recipe_engine.images.datasets.base import DataSet
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.standalone.preprocessing import ImageTransform
+from recipe_engine.standalone.tolerances import Tolerance
 from recipe_engine.tasks.agreement import Agreement
 from recipe_engine.tasks.judging import Arrays, Judge, Setting
 from recipe_engine.tasks.metrics import Metric
@@ -95,6 +96,10 @@ class Task:
 
     def judge(self, setting: Setting) -> Judge:
         return Judge()
+
+    def departures_from(self, pinned: Sequence[Mapping[str, Any]], outputs: Arrays, tolerance: Tolerance) -> list[str]:
+        """How the first image's detections differ from those that a recipe's test pins."""
+        raise InputError("the result is no detector", help="pin its values under `expect.outputs`")
 
     # Bundling
 

@@ -25,6 +25,8 @@ each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(
 def follow(cli, tmp_path, monkeypatch):
     """Run a page's shell blocks, and write the YAML blocks that begin with a file's name."""
     shutil.copytree(ROOT / "recipes", tmp_path / "recipes")
+    for name in ("tests", "tools"):
+        (tmp_path / name).symlink_to(ROOT / name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
 
@@ -53,7 +55,13 @@ def follow(cli, tmp_path, monkeypatch):
 
 def test_the_tutorial_works(follow):
     printed = follow("docs/tutorial.md")
-    for line in ("head: 1 match", "nms=efficient", "no findings in 1 recipe", "2 passed, 0 failed"):
+    for line in (
+        "= TopK(reshape_4, [20])",
+        "peaks: 1 match",
+        "no NMS",
+        "no findings in 1 recipe",
+        "2 passed, 0 failed",
+    ):
         assert line in printed
 
 

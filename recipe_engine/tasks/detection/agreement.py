@@ -34,7 +34,7 @@ class DetectionAgreement(Agreement):
         best = np.argpartition(-flat, min(_KEPT, flat.size) - 1)[:_KEPT]
         best = best[np.argsort(-flat[best], kind="stable")]
         rows, columns = np.divmod(best, keys.shape[1])
-        return Detections(boxes[rows], self.cut.activated(flat[best]).clip(0), columns)
+        return Detections(boxes[rows], self.cut.as_scores(flat[best]).clip(0), columns)
 
     def loss(self, expected: Sequence[Detections], found: Sequence[Detections]) -> float:
         pairs = [*zip(expected, found, strict=True), *zip(found, expected, strict=True)]

@@ -53,9 +53,12 @@ class Cut:
         """By the extras' names."""
         return {name: f"decoded_{name}" for name in names_before_nms(self.source_rules)}
 
+    def as_scores(self, keys: Array) -> Array:
+        return np.asarray(nms.sigmoid(keys)) if self.activation == "sigmoid" else keys
+
     def activated(self, keys: Array) -> Array:
-        """The scores, from what NMS is given."""
-        scores = np.asarray(nms.sigmoid(keys)) if self.activation == "sigmoid" else keys
+        """The scores of the candidates [N, C], from what NMS is given."""
+        scores = self.as_scores(keys)
         if self.best_class_only:
             return np.where(np.arange(keys.shape[1]) == keys.argmax(1)[:, None], scores, np.float32(0))
         return scores

@@ -23,13 +23,15 @@ from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.standalone.detections import (
     CANDIDATE_COUNT,
     Detections,
+    extent,
     full_budget,
     output_names,
     read_detections,
 )
+from recipe_engine.standalone.matching import Matcher
 from recipe_engine.standalone.picture_extras import in_picture
-from recipe_engine.standalone.preprocessing import ImageTransform
-from recipe_engine.standalone.tolerances import FP16
+from recipe_engine.standalone.preprocessing import ImageTransform, picture_size
+from recipe_engine.standalone.tolerances import FP16, Tolerance
 from recipe_engine.tasks.agreement import Agreement
 from recipe_engine.tasks.base import Inference, Nvinfer, Presentation, Task, lines_of
 from recipe_engine.tasks.detection import deepstream, deepstream_masks
@@ -133,6 +135,17 @@ class DetectionTask(Task):
             advice = "put the engine's .json file beside it, or convert the source again with `recipe apply`"
             raise InputError("the metadata does not say how this detector was cut from its source", help=advice)
         return (TwoStageJudge if self.cut.source_stages else DetectionJudge)(self.info, self.cut, setting)
+
+    def departures_from(self, pinned: Sequence[Mapping[str, Any]], outputs: Arrays, tolerance: Tolerance) -> list[str]:
+        boxes, scores, classes = (np.array([item[key] for item in pinned], float) for key in ("box", "score", "class"))
+        found = self._read(outputs, 0).with_extras({})
+        size = next((picture_size(feed) for feed in self.info.inputs if feed.layout), (1, 1))
+        matcher = Matcher(self.rules, extent(self.rules, *size[::-1]), tolerance)
+        if len(matcher.pairs(Detections(boxes.reshape(-1, 4), scores, classes), found)[0]) == len(found) == len(pinned):
+            return []
+        rows = zip(found.boxes.astype(float).round(4).tolist(), found.scores, found.classes, strict=True)
+        lines = [f"- {{box: {box}, score: {score:.4f}, class: {number}}}" for box, score, number in rows]
+        return [f"{len(pinned)} detection(s) are pinned, and the result gives these {len(found)}:", *lines]
 
     def sample_strength(self, outputs: Arrays) -> float:
         """The confident detections, since those are what every precision is held to."""

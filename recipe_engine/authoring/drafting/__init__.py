@@ -1,0 +1,1 @@
+"""`recipe new --from`: a first recipe and a test model, drafted from an export."""
