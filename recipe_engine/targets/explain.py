@@ -1,4 +1,13 @@
-"""The causes of the messages in a TensorRT log, from data/messages.yaml."""
+"""The causes of the messages in a TensorRT log, from the files in data/messages/.
+
+An entry there has a `title`, a `cause`, a `fix`, perhaps a `command`, and these:
+
+    patterns    regular expressions; the first group that matches is {name}, and {since} says which release imports it
+    unless      regular expressions for what, anywhere in the log, rules this cause out
+    examples    log lines that the tests feed to `explain`
+    supersedes  vaguer entries to leave out when this one is found
+    aftermath, harmless   shown only when nothing else is found
+"""
 
 from __future__ import annotations
 
@@ -10,7 +19,7 @@ from typing import Any
 from recipe_engine.errors import InputError
 from recipe_engine.files import decode_text
 from recipe_engine.targets.releases import Target, all_series, resolve_target
-from recipe_engine.targets.tables import table
+from recipe_engine.targets.tables import messages
 
 _LONGEST_LINE = 2000
 _RELEASE = re.compile(
@@ -49,6 +58,7 @@ def explain_log(text: str, target: Target | None = None, *, with_harmless: bool 
     model = _MODEL.search(searchable)
     words = {"MODEL": (model[1] or model[2]) if model else "MODEL", "TARGET": target.name if target else "TARGET"}
     hits = [(entry, found) for entry, pattern in _entries() if (found := pattern.search(searchable))]
+    hits = [hit for hit in hits if not any(re.search(other, searchable) for other in hit[0].get("unless", ()))]
     hits = [hit for hit in hits if with_harmless or not hit[0].get("harmless")]
     superseded = {other for entry, _ in hits for other in entry.get("supersedes", ())}
     if any(not entry.get("aftermath") and not entry.get("harmless") for entry, _ in hits):
@@ -87,4 +97,4 @@ def _explanation(
 
 @cache
 def _entries() -> list[tuple[dict[str, Any], re.Pattern[str]]]:
-    return [(entry, re.compile("|".join(entry["patterns"]))) for entry in table("messages")]
+    return [(entry, re.compile("|".join(entry["patterns"]))) for entry in messages()]

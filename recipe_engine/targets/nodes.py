@@ -259,6 +259,8 @@ _OF_NODE: dict[str, Callable[[Node], Any]] = {
     "parsed_lengths": lambda node: parsed_lengths(node.op, node.windows),
     "head_size": _head_size,
     "has_axis": lambda node: "axis" in node.attributes,
+    "has_upper": lambda node: "upper" in node.attributes,
+    "has_sampling_ratio": lambda node: "sampling_ratio" in node.attributes,
     "has_kernel_shape": lambda node: "kernel_shape" in node.attributes,
     "broadcasts": _broadcasts,
     "directions_differ": _two_directions_differ,

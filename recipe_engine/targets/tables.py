@@ -24,6 +24,12 @@ def node_rules() -> list[dict[str, Any]]:
 
 
 @cache
+def messages() -> list[dict[str, Any]]:
+    """The entries of all the files in data/messages/."""
+    return [entry for path in sorted(_DATA.glob("messages/*.yaml")) for entry in table(f"messages/{path.stem}")]
+
+
+@cache
 def operator_releases() -> dict[str, str]:
     """The range of releases that imports each operator."""
     return {op: spec for spec, ops in table("operators").items() for op in ops}

@@ -16,6 +16,7 @@ steps:
   - include: lib/attention
   - include: lib/einsum
   - include: lib/grid_sample
+  - include: lib/roi_align
   - include: lib/scatter
   - include: lib/gather
   - include: lib/resize

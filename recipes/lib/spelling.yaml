@@ -19,6 +19,22 @@ steps:
     expect: any
     rewrite: y = Slice(x, *[part and Cast(part, to="int64") for part in [starts, ends, axes, steps]])
 
+  # The parser's defaults for these two attributes are not ONNX's, so they are written out.
+  - id: trilu_with_upper
+    match: y = Trilu(x, optional(k), upper=upper)
+    inside: any_graph
+    expect: any
+    rewrite: y = Trilu(x, k, upper=upper)
+  - id: roi_align_with_sampling_ratio
+    match: |
+      y = RoiAlign(x, regions, images, mode=mode, coordinate_transformation_mode=shift, output_height=height,
+                   output_width=width, sampling_ratio=0, spatial_scale=scale)
+    inside: any_graph
+    expect: any
+    rewrite: |
+      y = RoiAlign(x, regions, images, mode=mode, coordinate_transformation_mode=shift, output_height=height,
+                   output_width=width, sampling_ratio=0, spatial_scale=scale)
+
   - id: part_of_a_shape
     when: target_is("<10")
     match: y = Shape(x, start=start, end=optional(end))

@@ -29,7 +29,9 @@ tests:
     target: "8.5"
     model: |
       <ir_version: 8, opset_import: ["" : 13]>
-      g (float[1,2,4] boxes, float[1,2,1] scores) => (float[1,2,4] a, float[1,2,1] b) {{ a = Relu(boxes) b = Relu(scores) }}
+      g (float[1,2,4] boxes, float[1,2,1] scores) => (float[1,2,4] a, float[1,2,1] b) {{
+        a = Relu(boxes) b = Relu(scores)
+      }}
     inputs: {inputs}
     expect: {{same_outputs: false, {expect}}}
 """

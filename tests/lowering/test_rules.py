@@ -72,6 +72,8 @@ def assert_lowers(rule, target, make, trials):
 def test_every_rule_has_cases():
     steps = load_recipe(ROOT / "recipes/lib/lower.yaml").all_steps()
     rules = {step.id for step in steps if step.rewrite and not step.location.file.endswith("instance_norm.yaml")}
+    rules -= {"roi_align", "roi_align_with_sampling_ratio", "trilu_with_upper"}  # in test_misread.py
+    rules -= {"conv_with_kernel_shape"}  # in tests/int8
     of_several_nodes = {"pads_of_one_copy", "pad_with_the_batch_axis"}
     tested = {rule for rule, *_ in CASES + window_cases.CASES + transformer_cases.CASES + rank_cases.CASES}
     assert rules - of_several_nodes - rank_cases.TESTED_APART == tested

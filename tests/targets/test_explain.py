@@ -6,9 +6,9 @@ import pytest
 
 from recipe_engine.cli.main import COMMANDS
 from recipe_engine.targets.explain import explain_log
-from recipe_engine.targets.tables import table
+from recipe_engine.targets.tables import messages
 
-MESSAGES = table("messages")
+MESSAGES = messages()
 LOG = """\
 &&&& RUNNING TensorRT.trtexec [TensorRT v8401] # trtexec --onnx=/data/modèle.onnx
 [W] [TRT] Your ONNX model has been generated with INT64 weights, while TensorRT does not natively support INT64.
@@ -97,3 +97,20 @@ def test_a_log_with_nothing_known_exits_1(cli, tmp_path, content):
 def test_an_unreadable_log_exits_2(cli, tmp_path):
     assert cli("explain", tmp_path / "absent.log").status == 2
     assert cli("explain", tmp_path).status == 2
+
+
+def test_the_driver_is_blamed_only_where_nothing_else_failed():
+    driver = (
+        "[E] Error Code 1: Cuda Runtime (cudaError 35: CUDA driver version is insufficient for CUDA runtime version)\n"
+    )
+    for other in (
+        "In node 0 with name: a and operator: Tan (parseNode): INVALID_NODE",
+        "Error Code 2: Internal Error (x)",
+    ):
+        assert explain_log(f"{other}\n{driver}") == []
+    assert [each.id for each in explain_log(driver + "[E] Builder creation failed")] == ["no-driver"]
+
+
+def test_a_layer_that_leaves_dla_is_shown_only_if_nothing_is_worse():
+    fallback = "[W] Layer 'a' (MATRIX_MULTIPLY): Unsupported on DLA. Switching this layer's device type to GPU.\n"
+    assert [each.id for each in explain_log(fallback + LOG)] == ["uint8-input"]

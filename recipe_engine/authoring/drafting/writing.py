@@ -100,7 +100,7 @@ def _head_steps(model: Model, network: Network) -> tuple[list[str], dict[str, Te
 def _proposal(model: Model, heads: dict[str, Tensor]) -> Iterator[str]:
     """As comments, since only the author can vouch for them."""
     if len(heads) == 1 and len(next(iter(heads.values())).dims) == 2:
-        yield "  # ---- Post-processing. One row for each picture is a classifier's, or an embedding. Keep one of these:"
+        yield "  # ---- Post-processing. One row for each picture is a classifier's, or an embedding. Keep one:"
         yield "  # - use: classify\n  #   with: {scores: 'outputs()[0]'}"
         yield "  # - use: describe\n  #   with: {task: embedding}"
         return

@@ -1,0 +1,95 @@
+# DeepStream's nvinfer.
+- id: deepstream-default-parser
+  patterns: ['Could not find output (?:coverage|bbox) layer for parsing objects']
+  title: DeepStream used its default box parser
+  cause: That parser reads only DetectNet's outputs, and no other was named.
+  fix: Set parse-bbox-func-name and custom-lib-path. A bundle's config has both.
+  command: recipe bundle MODEL -o bundle
+  supersedes: [deepstream-parse]
+  examples: ['Error in NvDsInferContextImpl::parseBoundingBox() [UID = 1]: Could not find output coverage layer for parsing objects']
+- id: deepstream-parse
+  patterns:
+    - 'Failed to parse bboxes'
+    - 'some layers missing or unsupported data types'
+    - 'Mismatch in the number of output buffers'
+  title: DeepStream's parser does not fit the engine's outputs
+  cause: The parser looks for outputs with other names, types or a different count.
+  fix: Use the parser that goes with this model. A bundle has a model and a config that agree.
+  command: recipe bundle MODEL -o bundle
+  examples: ['[UID = 1]: Failed to parse bboxes using custom parse function']
+- id: deepstream-batch
+  patterns:
+    - 'Backend has maxBatchSize \d+ whereas \d+ has been requested'
+    - 'exceeds max batch size\(\d+\)'
+  title: The model's batch is smaller than DeepStream's batch-size
+  cause: nvinfer then builds the engine again on every start, and fails if the ONNX model's batch is fixed.
+  fix: Lower batch-size, or give the model a larger batch.
+  command: recipe apply MODEL --target TARGET --batch 1:4:8
+  supersedes: [deepstream-rebuild]
+  examples: ['[UID = 1]: Backend has maxBatchSize 1 whereas 2 has been requested']
+- id: deepstream-library
+  patterns:
+    - 'Could not open custom lib'
+    - 'dlsym failed to get func'
+    - 'Could not find Custom Engine Creation Function'
+  title: DeepStream cannot load the parser's library, or find its function
+  cause: >-
+    custom-lib-path is wrong, the library was built for another DeepStream or CUDA, or it lacks the named function.
+  fix: Build the library on this machine, and check the function's name. A bundle needs only DeepStream's own.
+  command: recipe bundle MODEL -o bundle
+  examples: ['[UID = 1]: Detect-postprocessor failed to init resource because dlsym failed to get func NvDsInferParseYolo pointer']
+- id: deepstream-channels
+  patterns:
+    - 'input format specified but network input channels is not'
+    - 'Number of offsets\(\d+\) not equal to number of input channels'
+    - 'backend can not support dims'
+    - 'dims\.nbDims in config does not match model dims'
+  title: DeepStream's config does not fit the model's input
+  cause: >-
+    infer-dims, offsets or model-color-format disagree with it. nvinfer takes an input for NCHW unless
+    network-input-order says otherwise.
+  fix: Correct those keys. A bundle's model is NCHW, with a config to match.
+  command: recipe bundle MODEL -o bundle
+  examples: ['[UID = 1]: RGB/BGR input format specified but network input channels is not 3']
+- id: deepstream-output-name
+  patterns: ['Could not find output layer ''([^'']{1,100})'' in engine']
+  title: The engine has no output {name}
+  cause: output-blob-names is from another model's config.
+  fix: Remove that key; nvinfer finds an ONNX model's outputs by itself.
+  examples: ['[UID = 1]: Could not find output layer ''output_cov/Sigmoid'' in engine']
+- id: deepstream-no-model
+  patterns: ['failed to build network since there is no model file matched']
+  title: DeepStream has neither an engine that loads nor a model to build one from
+  cause: model-engine-file is missing or unusable, and onnx-file is not set.
+  fix: Build the engine on this machine, or set onnx-file.
+  supersedes: [deepstream-rebuild]
+  examples: ['ERROR: failed to build network since there is no model file matched.']
+- id: deepstream-cannot-save
+  patterns:
+    - 'Serialize engine failed because of file path'
+    - 'failed to serialize cude engine to file'
+  title: DeepStream cannot save the engine, so it builds one on every start
+  cause: It writes the engine beside the model, and that folder is not writable.
+  fix: Make the folder writable, and set model-engine-file to the name that is logged.
+  supersedes: [deepstream-rebuild]
+  examples: ['ERROR: Serialize engine failed because of file path: /models/m.onnx_b1_gpu0_fp16.engine opened error']
+- id: deepstream-labels
+  patterns: ['Could not open labels file']
+  title: DeepStream cannot open the labels file
+  cause: labelfile-path is read relative to the config file.
+  fix: Correct that path.
+  examples: ['[UID = 1]: Could not open labels file:/app/labels.txt']
+- id: deepstream-classes
+  patterns: ['Num classes mismatch\. Configured']
+  title: num-detected-classes is not the model's number of classes
+  cause: Detections of the further classes may be dropped or misread.
+  fix: Set it to the model's.
+  examples: ['WARNING: Num classes mismatch. Configured:4, detected by network: 80']
+- id: deepstream-rebuild
+  harmless: true
+  patterns: ['Deserialize engine failed because file path: .{1,300} open error']
+  title: DeepStream found no engine, and builds one
+  cause: >-
+    That is usual on the first start. If it recurs, model-engine-file is not the name under which nvinfer saves it.
+  fix: Set model-engine-file to the name that is logged after the build.
+  examples: ['WARNING: Deserialize engine failed because file path: /app/model.engine open error']

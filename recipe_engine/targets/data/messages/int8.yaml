@@ -1,0 +1,93 @@
+# INT8.
+- id: dequantize-type
+  patterns: ['only activation types allowed as input to this layer', 'IDequantizeLayer.*input has type Int32']
+  title: DequantizeLinear got a type that it does not take
+  cause: Most often that is an int32 bias, which onnxruntime's quantiser writes. TensorRT takes biases only as floats.
+  fix: Keep the bias in float. `recipe apply` folds it, and keeps the other Q/DQ nodes.
+  command: recipe apply MODEL --target TARGET
+  examples: ['[E] Error[3]: conv.bias_DequantizeLinear: only activation types allowed as input to this layer.']
+- id: zero-point
+  patterns: ['shiftIsAllZeros', 'Non-zero zero point is not supported', 'only supports symmetric quantization']
+  title: A zero point is not 0
+  cause: TensorRT takes only symmetric quantisation, and this model is asymmetric, or uint8.
+  fix: Quantise the float model statically and symmetrically, to int8. `recipe apply` makes this one symmetric, at the cost
+    of up to one bit.
+  command: recipe apply MODEL --target TARGET
+  examples: ['Assertion failed: shiftIsAllZeros(zeroPoint) && "TRT only supports symmetric quantization"']
+- id: int8-weights
+  patterns: ['invalid weights type of Int8']
+  title: This release takes no int8 constants
+  cause: To 8.2, weights must be floats behind a QuantizeLinear and a DequantizeLinear, and a zero point may pass no node.
+  fix: Write the weights so, which changes no result.
+  command: recipe apply MODEL --target TARGET
+  examples: ['[network.cpp::addConstant::1052] Error Code 3: Internal Error (c: invalid weights type of Int8)']
+- id: integer-operators
+  patterns: ['(?:No importer registered for op:|could not find plugin:?) +(QLinear\w+|QGemm|\w+Integer|DynamicQuantize\w+)']
+  title: TensorRT has no {name}
+  cause: The model was quantised for onnxruntime, dynamically or in its QOperator format. TensorRT reads only Q/DQ nodes
+    with constant scales.
+  fix: "`recipe apply` rewrites these operators. Calibrating the float model with `--precision int8` does better."
+  command: recipe apply MODEL --target TARGET
+  supersedes: [missing-operator, missing-plugin, no-importer, plugin-not-found, plugin-not-registered]
+  examples: ['No importer registered for op: DynamicQuantizeLinear. Attempting to import as plugin.']
+- id: int8-flag
+  patterns: ['(?i:int8) is not configured in the builder']
+  title: A Q/DQ model was built without the INT8 flag
+  cause: Before TensorRT 11, Q/DQ nodes need the flag, though they need no calibrator.
+  fix: Give trtexec --int8, or set BuilderFlag.INT8. `recipe build` sets it for any Q/DQ model.
+  command: recipe build MODEL
+  examples: ['Internal Error (Int8 precision has been set for a layer or layer output, but int8 is not configured in the builder)']
+- id: no-int8-hardware
+  patterns: ['(?i:int8) support requested on hardware without native', 'INT8 not supported by platform']
+  title: This GPU has no INT8 arithmetic
+  cause: A Jetson Nano, TX1 or TX2 has none. Xavier, Orin and Thor have it.
+  fix: Build in FP16.
+  command: recipe apply MODEL --target TARGET --precision fp16
+  examples: ['[W] [TRT] Int8 support requested on hardware without native Int8 support, performance will be negatively affected.']
+- id: no-scales
+  patterns: ['Calibration failure occurred with no scaling factors detected']
+  title: An INT8 build has no ranges
+  cause: The model has no Q/DQ nodes, and the calibrator gave no batch and no cache that this release accepts.
+  fix: Calibrate on the CPU, for the exact release.
+  command: recipe apply MODEL --target TARGET --precision int8 --images DIR
+  examples: ['Error Code 4: Internal Error (Calibration failure occurred with no scaling factors detected.)']
+- id: missing-scale
+  patterns: ['Missing (?:scale and zero-point|dynamic range) for tensor']
+  title: Some layers do not run in INT8
+  cause: The calibration cache has no scale for their tensors. A cache from `recipe apply` leaves layers float in this way.
+  fix: Nothing, unless it names every tensor. Then the cache is from another model.
+  harmless: true
+  examples: ['[W] Missing scale and zero-point for tensor y, expect fall back to non-int8 implementation for any layer']
+- id: calibration-crash
+  patterns: ['calibrator\.cpp::calibrateEngine', 'calibrator\.cpp::add::\d+\] Error']
+  title: The build crashed during INT8 calibration
+  cause: TensorRT failed while it ran the calibrator's batches, so no engine was built. Probably their size is not that of
+    the calibration profile.
+  fix: Check the calibrator's batch against the profile, or build in FP16. `recipe apply` calibrates on the CPU instead.
+  command: recipe apply MODEL --target TARGET --precision int8 --images DIR
+  supersedes: [illegal-access]
+  examples: ['[calibrator.cpp::calibrateEngine::1181] Error Code 2: Internal Error (Assertion context->executeV2(&b[0]) failed. )']
+- id: check-links
+  patterns: ['checkSanity\.cpp::checkLinks', 'region should have been removed from Graph::regions']
+  title: The builder failed a check of its own graph
+  cause: This fault inside TensorRT is reported for INT8 calibration on 10.3.
+  fix: Build in FP16, or with another release. A Q/DQ model needs no calibration in the builder, and may avoid it.
+  command: recipe apply MODEL --target TARGET --precision fp16
+  examples: ['[checkSanity.cpp::checkLinks::218] Error Code 2: Internal Error (Assertion item.second != nullptr failed.)']
+- id: int8-fusion
+  patterns: ['Could not find any implementation for node [^{\n]*(?:QuantizeLinear|PWN\()']
+  title: No kernel fits a fused layer
+  cause: In INT8 before TensorRT 10, the builder fuses some convolutions with what follows into a kernel that it lacks,
+    such as a depthwise one with a SiLU or an Add. In other precisions, the workspace is more likely too small.
+  fix: Leave that layer in FP16, as `recipe apply --precision int8` does for those two, or give a larger workspace.
+  command: recipe apply MODEL --target TARGET --precision int8 --images DIR
+  supersedes: [workspace]
+  examples: ['Internal Error (Could not find any implementation for node w + dw + PWN(sigmoid, mul).)']
+- id: deepstream-no-calibration
+  patterns: ['INT8 calibration file not specified']
+  title: DeepStream builds an FP16 engine, and not an INT8 one
+  cause: The config has network-mode=1, but no `int8-calib-file`.
+  fix: Set `int8-calib-file`, or point `model-engine-file` at an INT8 engine that is already built. `recipe bundle` writes
+    such a config for a calibrated model.
+  command: recipe apply MODEL --target TARGET --precision int8 --images DIR
+  examples: ['WARNING: INT8 calibration file not specified/accessible. Trying FP16 mode.']
