@@ -60,7 +60,7 @@ def record_ranges(model: Model, inputs: Iterable[Inputs], smallest_of: Collectio
     names = {tensor: [model.tensor_names.claim(f"{tensor.name}/{op}") for op in _STATISTICS] for tensor in measured}
     fetched = [tensor for tensor in smallest_of if tensor in measured]
     watched = [*(name for four in names.values() for name in four), *(tensor.name for tensor in fetched)]
-    runner = CpuModel(_with_statistics(model, names), watched, as_written=True)
+    runner = CpuModel(_with_statistics(model, names), watched, as_written=True, is_sparing=True)
     for feeds in inputs:
         found = runner.run(feeds)
         for tensor, seen in measured.items():

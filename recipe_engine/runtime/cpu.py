@@ -27,6 +27,9 @@ _Level = onnxruntime.GraphOptimizationLevel
 _LEVELS = (_Level.ORT_ENABLE_ALL, _Level.ORT_DISABLE_ALL)
 
 
+HEAVY_BYTES = 512 << 20
+
+
 class CannotRun(VerificationError):
     """onnxruntime refused the model or its input."""
 
@@ -125,17 +128,30 @@ onnxruntime.set_default_logger_severity(4)  # some kernels warn past a session's
 
 
 class CpuModel:
-    def __init__(self, model: onnx.ModelProto, watch: Sequence[str] = (), *, as_written: bool = False) -> None:
-        self.as_written = as_written
+    def __init__(
+        self, model: onnx.ModelProto, watch: Sequence[str] = (), *, as_written: bool = False, is_sparing: bool = False
+    ) -> None:
+        """A session holds the weights about three times over. So a heavy model that `is_sparing` is run in pieces,
+        each of which is loaded anew for every run."""
+        self.as_written, self.in_pieces = as_written, is_sparing and weight_bytes(model) > HEAVY_BYTES
         self.whole: Session | None = None
-        if not any(node.op_type in REFERENCES for node in model.graph.node):
+        if not self.in_pieces and not any(node.op_type in REFERENCES for node in model.graph.node):
             self.whole = Session(model, watch, as_written=as_written)
             return
         with exposing(model, watch):
             self.model = import_model(model)
         self.results = self.model.graph.outputs
-        self.plugins = [node for node in self.model.graph.nodes if node.op in REFERENCES]
+        self.stops = list(self._stops())
         self.stages: dict[Node | None, tuple[Session, list[Tensor]]] = {}
+
+    def _stops(self) -> Iterator[Node]:
+        """The plugins, and the last node of each piece."""
+        loaded = 0
+        for node in self.model.graph.nodes:
+            loaded += sum(4 * tensor.size for tensor in node.inputs if tensor.is_constant)
+            if node.op in REFERENCES or (self.in_pieces and loaded > HEAVY_BYTES // 8):
+                loaded = 0
+                yield node
 
     def __enter__(self) -> CpuModel:
         return self
@@ -146,23 +162,26 @@ class CpuModel:
     def run(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
         if self.whole:
             return self.whole.run(feeds)
-        known = {tensor: feeds[tensor.name] for tensor in self.model.graph.inputs}
-        for plugin in self.plugins:
-            inputs = self._compute(plugin, plugin.inputs, known)
+        known = {tensor: feeds[tensor.name] for tensor in self.model.graph.inputs if tensor.name in feeds}
+        for node in self.stops:
+            if node.op not in REFERENCES:
+                self._compute(node, [each for each in node.outputs if each.consumers or each in self.results], known)
+                continue
+            inputs = self._compute(node, node.inputs, known)
             try:
-                known.update(zip(plugin.outputs, REFERENCES[plugin.op](inputs, plugin.attrs), strict=True))
+                known.update(zip(node.outputs, REFERENCES[node.op](inputs, node.attrs), strict=True))
             except (ValueError, KeyError, IndexError, TypeError) as error:
                 advice = "`recipe check` holds the node to the plugin's contract"
-                raise CannotRun(f"{plugin} cannot be run on the CPU: {error}", help=advice) from None
+                raise CannotRun(f"{node} cannot be run on the CPU: {error}", help=advice) from None
         values = self._compute(None, self.results, known)
         return {tensor.name: value for tensor, value in zip(self.results, values, strict=True)}
 
     def _compute(self, stage: Node | None, wanted: Sequence[Tensor], known: dict[Tensor, Array]) -> list[Array]:
         """Run the standard nodes that lead to `wanted`, and keep whatever later stages read."""
         if any(tensor not in known and not tensor.is_constant for tensor in wanted):
-            if stage not in self.stages:
-                self.stages[stage] = self._plan(wanted, known)
-            session, outputs = self.stages[stage]
+            session, outputs = self.stages.get(stage) or self._plan(wanted, known)
+            if not self.in_pieces:
+                self.stages[stage] = session, outputs
             values = session.run({tensor.name: value for tensor, value in known.items()})
             known.update((tensor, values[tensor.name]) for tensor in outputs)
         return [tensor.value if tensor.is_constant else known[tensor] for tensor in wanted]
@@ -171,7 +190,13 @@ class CpuModel:
         nodes = dict.fromkeys(ancestry(self.model.graph, wanted, stop=list(known))[0])
         inputs = list(dict.fromkeys(tensor for node in nodes for tensor in reads(node) if tensor in known))
         for tensor in inputs:
-            tensor.dtype = known[tensor].dtype
+            if isinstance(value := known[tensor], list):
+                kind = onnx.helper.np_dtype_to_tensor_dtype(value[0].dtype) if value else onnx.TensorProto.FLOAT
+                tensor.container_type = onnx.helper.make_sequence_type_proto(
+                    onnx.helper.make_tensor_type_proto(kind, None)
+                )
+            else:
+                tensor.dtype, tensor.shape = value.dtype, (None,) * value.ndim if self.in_pieces else tensor.shape
         outputs = [
             tensor
             for node in nodes

@@ -158,7 +158,10 @@ class Comparison:
         self._start_report()
         report, watch = self.report, [*self.tensors.pairs, *self.task_judge.watched_in_result]
         with running("the result"):
-            runners = [run.result if isinstance(run.result, Engine) else CpuModel(run.result, watch) for run in runs]
+            runners = [
+                run.result if isinstance(run.result, Engine) else CpuModel(run.result, watch, is_sparing=True)
+                for run in runs
+            ]
         for answer in answers:
             feeds = self.ours.fill(padded(answer.samples, answer.batch))
             is_counted = answer.batch == self.sizes[0]

@@ -22,7 +22,9 @@ def first_departure(
     in_source = {name for node in models[0].graph.node for name in node.output} - set(ignored)
     makers = {name: node for node in models[1].graph.node for name in node.output if name and name in in_source}
     for names in _groups(list(makers)):
-        expected, found = (CpuModel(model, names).run(inputs) for model, inputs in zip(models, feeds, strict=True))
+        expected, found = (
+            CpuModel(model, names, is_sparing=True).run(inputs) for model, inputs in zip(models, feeds, strict=True)
+        )
         for name in names:
             first, second = expected.get(name), found.get(name)
             # A batch repeats the source's one image; anything else of another size only shares the name.

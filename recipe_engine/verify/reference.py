@@ -41,7 +41,7 @@ class Reference:
         computed = as_computed(source)
         self.rounds_to_fp16 = computed is not source
         with running("the source"):
-            self.cpu = CpuModel(computed, watch)
+            self.cpu = CpuModel(computed, watch, is_sparing=True)
         inputs = [value.type.tensor_type for value in source.graph.input if value.name in theirs.batched]
         self.has_free_batch = any(not each.shape.dim or each.shape.dim[0].dim_value < 1 for each in inputs)
 

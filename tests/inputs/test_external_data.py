@@ -9,6 +9,7 @@ from onnx import helper, numpy_helper
 from recipe_engine.errors import InputError
 from recipe_engine.graph.files import models
 from recipe_engine.graph.files.models import is_large, load_model, save_model, serialised, staged_model
+from recipe_engine.runtime import cpu
 
 X = np.arange(300, dtype=np.float32)
 
@@ -159,3 +160,13 @@ def test_a_model_that_really_is_over_2_gb(tmp_path):
     for path in tmp_path.iterdir():
         path.unlink()
     assert values.tolist() == list(range(count))
+
+
+@pytest.mark.parametrize("name", ["retinanet_small_dynamo", "tf1_plain", "reid_ibn_b_torch1"])
+def test_a_heavy_model_is_verified_in_pieces_that_are_not_kept(monkeypatch, convert, name):
+    monkeypatch.setattr(cpu, "HEAVY_BYTES", 1 << 16)
+    result = convert(name, target="8.2", verify=True)
+    assert result.verification.ok
+    pieces = cpu.CpuModel(onnx.load(result.model), is_sparing=True)
+    (feed,) = result.info.inputs
+    assert pieces.run({feed.name: np.zeros(feed.shape, feed.dtype)}) and len(pieces.stops) > 3 and not pieces.stages

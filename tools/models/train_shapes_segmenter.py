@@ -21,7 +21,7 @@ from ultralytics.nn.tasks import SegmentationModel, yaml_model_load
 
 from examples.shapes.drawing import HELD_OUT, LABELS, SIZE, TRAINING, draw_scene
 
-CPU_SECONDS = 200
+CPU_SECONDS = 240
 BATCH = 8
 LEARNING_RATE = 0.005
 MASK_SIDE = SIZE // 4

@@ -23,7 +23,7 @@ class DetectionAgreement(Agreement):
     """
 
     title = "disagreement in boxes and scores"
-    usual_loss = 0.05
+    usual_loss = 0.065
 
     def __init__(self, cut: Cut) -> None:
         self.cut, self.watched = cut, (cut.tensors["boxes"], cut.tensors["keys"])
