@@ -42,7 +42,7 @@ steps:
       spread = Add(Mul(GlobalAveragePool(Mul(centred, centred)), own), variances)
       y = Add(Mul(centred, Div(scales, Sqrt(spread))), shifts)
 
-  # A Where hands the whole block to TensorRT's code generator, which fuses it.
+  # A Where hands the whole block to Myelin, which fuses it.
   - id: fused_half_and_half
     when: blocks_are_plain and target_is(">=8.5")
     match: *block
