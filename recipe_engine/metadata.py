@@ -131,6 +131,7 @@ class ModelInfo:
     classification: Classification | None = None
     labels: dict[str, str] = field(default_factory=dict)  # class names, by class number
     int8: dict[str, Any] = field(default_factory=dict)  # how it is quantised; for a calibration cache, the scales too
+    frame: dict[str, Any] | None = since(2, None)  # noqa: RUF009  with `--frame`: the model between its nodes
     origin: dict[str, Any] = field(default_factory=dict)  # the source's hash and every option; see jobs/origin.py
     format: int = 1
 

@@ -29,6 +29,14 @@ def command(
     engine: flags.EngineOption = None,
     no_build: Annotated[bool, typer.Option("--no-build", help="Build no engine.")] = False,
     input_shape: conversion.InputShapeOption = None,
+    frame: Annotated[
+        str | None,
+        typer.Option(
+            "--frame",
+            metavar="WIDTHxHEIGHT",
+            help="Take camera frames of this size: the graph fits and normalises them, and answers in their pixels.",
+        ),
+    ] = None,
     batch: conversion.BatchOption = None,
     precision: conversion.PrecisionOption = "fp32",
     settings: conversion.SetOption = None,
@@ -57,6 +65,7 @@ def command(
         engine=engine,
         target=target,
         input_shape=input_shape,
+        frame=frame,
         batch=batch,
         precision=precision,
         parameters=conversion.parse_settings(settings),

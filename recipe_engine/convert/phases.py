@@ -1,6 +1,6 @@
 """The phases of a conversion, in their fixed order.
 
-    load > prepare and recipe > lower the task > input > lower ops > batch > opset > precision > check > verify
+    load > prepare and recipe > lower the task > input > lower ops > batch > opset > precision > check > verify > frame
 
 `jobs/apply.py` then writes the model and builds its engine. A recipe may run a phase early, by using its verb.
 """
@@ -35,8 +35,10 @@ from recipe_engine.steps.batching.widen import CannotWiden
 from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.findings import CheckReport, grouped_lines
+from recipe_engine.tasks.framing import add_frame
 from recipe_engine.verdict import Verification
 from recipe_engine.verify.comparison import verify
+from recipe_engine.verify.frame import verify_frame
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,36 @@ def rewrite_and_prove(
     int8: Int8Request | None = None,
 ) -> Outcome:
     """Raises unless the target accepts the result and it equals its source. No `pictures` at all skips the latter."""
+    outcome = _proved(source, recipe, request, pictures, observe, progress, int8)
+    return _framed(outcome, recipe, request, list(pictures or ())) if request.frame else outcome
+
+
+def _framed(outcome: Outcome, recipe: Recipe, request: Request, pictures: Sequence[Path]) -> Outcome:
+    """Last, since the model between the frame's nodes is what can be compared with the source."""
+    assert request.frame
+    dtype = "uint8" if request.target.uint8_input and not request.has_float_frame else "float32"
+    colours = (request.parameters | request.shadowed)["frame_colours"]
+    info = add_frame(outcome.model, outcome.info, request.frame, dtype, colours)
+    if outcome.verification:
+        verify_frame(outcome.model, info, pictures, outcome.verification)
+        _refuse_failure(outcome.verification, recipe)
+    (feed,) = info.inputs
+    note = (
+        f'the input "{feed.name}" is now a frame, {dtype} {feed.shape}, with {feed.values}; results are in its pixels'
+    )
+    notes = [*(each for each in outcome.notes if "is now float32" not in each), note]
+    return replace(outcome, info=info, notes=notes, check=_check(outcome.model, request))
+
+
+def _proved(
+    source: onnx.ModelProto,
+    recipe: Recipe,
+    request: Request,
+    pictures: Iterable[Path] | None,
+    observe: Observer | None,
+    progress: Callable[[str], None],
+    int8: Int8Request | None,
+) -> Outcome:
     given = list(pictures or ())
     conversion = _converted(source, recipe, request, observe)
     if int8 and _needs_calibration(conversion, int8):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import onnx
@@ -19,6 +21,7 @@ from recipe_engine.steps.state import Request
 from recipe_engine.targets.releases import Target
 
 Shapes = str | Sequence[int] | Sequence[str] | Mapping[str, Any]
+_LONGEST_SIDE = 8192
 
 
 def make_request(
@@ -29,13 +32,25 @@ def make_request(
     batch: int | str | Sequence[int] | None = None,
     precision: str = "fp32",
     parameters: Mapping[str, Any] | None = None,
+    frame: str | Sequence[int] | None = None,
 ) -> Request:
     options = BuildOptions.of(batch=batch, precision=precision)
     values = resolve_parameters(recipe.parameters, parameters or {}, recipe.as_argument)
     built_in = {name: each.default for verb in verbs().values() for name, each in verb.parameters.items()}
     shadowed = {name: built_in[name] for name, own in recipe.parameters.items() if own.location and name in built_in}
     shapes = parse_shapes(input_shape)
-    return Request(target, values, shapes, options.batch, options.precision or "fp32", shadowed=shadowed)
+    request = Request(target, values, shapes, options.batch, options.precision or "fp32", shadowed=shadowed)
+    if frame is None:
+        return request
+    return replace(request, frame=parse_frame(frame), has_float_frame=(values | shadowed)["input_type"] == "float32")
+
+
+def parse_frame(given: str | Sequence[int]) -> tuple[int, int]:
+    sides = re.split(r"\s*[xX\u00d7*,]\s*", given.strip()) if isinstance(given, str) else list(map(str, given))
+    if len(sides) != 2 or not all(re.fullmatch(r"\d{1,5}", side) and 1 <= int(side) <= _LONGEST_SIDE for side in sides):
+        advice = f"give a width and a height of at most {_LONGEST_SIDE}, as in 1920x1080"
+        raise InputError(f"the frame cannot be `{given}`", help=advice)
+    return int(sides[0]), int(sides[1])
 
 
 def parse_shapes(given: Shapes | None) -> dict[str, tuple[int, ...]]:

@@ -34,6 +34,7 @@ from recipe_engine.runtime.options import BuildOptions, validate
 from recipe_engine.runtime.plan import lasting_options, make_plan
 from recipe_engine.targets.findings import CheckReport
 from recipe_engine.targets.releases import resolve_target
+from recipe_engine.tasks.framing import inner_info
 from recipe_engine.tasks.registry import task_of
 from recipe_engine.verdict import Verification
 
@@ -105,6 +106,7 @@ def apply(
     max_loss: float | None = None,
     quantization: str | None = None,
     labels: PathLike | None = None,
+    frame: str | Sequence[int] | None = None,
     **build_options: Any,
 ) -> ApplyResult:
     """Rewrite `model` with `recipe` (if None: the one that fits, else `generic`); then check, verify and build."""
@@ -129,7 +131,13 @@ def apply(
     chosen = pick.recipe
     with pick.explaining_errors():
         request = make_request(
-            chosen, release, input_shape=input_shape, batch=batch, precision=precision, parameters=parameters
+            chosen,
+            release,
+            input_shape=input_shape,
+            batch=batch,
+            precision=precision,
+            parameters=parameters,
+            frame=frame,
         )
     model_path = Path(output) if output is not None else Path(model).with_name(f"{Path(model).stem}.trt.onnx")
     engine_path = Path(engine) if engine is not None else default_engine_path(model_path)
@@ -156,6 +164,7 @@ def apply(
         "input_shape": input_shape,
         "batch": request.batch,
         "parameters": {name: request.parameters.get(name, value) for name, value in (parameters or {}).items()},
+        "frame": request.frame and "{}x{}".format(*request.frame),
         "images": images,
         "data": data,
         "max_loss": max_loss,
@@ -167,7 +176,8 @@ def apply(
     outcome.info.origin = origin_of(chosen, source_files, model_path, given)
     write_info(outcome.model, outcome.info)
     notes = [*pick.notes, *outcome.notes]
-    notes += filter(None, [*(feed.guess_note for feed in outcome.info.inputs), labels_note])
+    guessing = inner_info(outcome.info) if outcome.info.frame else outcome.info
+    notes += filter(None, [*(feed.guess_note for feed in guessing.inputs), labels_note])
     notes += outcome.verification.notes if outcome.verification else ()
     plan = make_plan(outcome.model, release, options)
     save_model(outcome.model, model_path)

@@ -49,7 +49,7 @@ def make_stamp(
         return whole, None
     sidecar = _text(info)
     head += _digest(sidecar) + "/"
-    needed = replace(info, parameters={}, build={}, source={})
+    needed = replace(info, parameters={}, build={}, source={}, frame=info.frame and {"tensors": {}})
     shorter = (head + _pack(part) for part in (needed, replace(needed, labels={})))
     return next((name for name in shorter if len(name) <= NAME_LIMIT), head), sidecar
 

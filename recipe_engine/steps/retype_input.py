@@ -24,10 +24,17 @@ def retype_input(conversion: Conversion) -> None:
     pin_input(conversion)
     settle_feeding(conversion)
     wanted_type, wanted_layout = conversion.parameters["input_type"], conversion.parameters["input_layout"]
+    if conversion.parameters["frame_colours"] != "rgb" and not conversion.request.frame:
+        raise InputError("`frame_colours` has no effect without a frame", help="add --frame WIDTHxHEIGHT")
+    if conversion.request.frame and wanted_layout == "nchw":
+        raise InputError("a frame is NHWC", help="leave input_layout unset")
     if wanted_type == "uint8" and not conversion.target.uint8_input:
         raise InputError(
             f"{conversion.target.label} takes no uint8 input", help="that needs 8.5; leave input_type unset"
         )
+    if conversion.request.frame:  # its nodes give floats, and have the type that was asked for
+        is_bytes = any(feed.dtype == "uint8" for feed in conversion.feeds)
+        wanted_type, wanted_layout = "float32" if is_bytes else "auto", "source"
     if (wanted_type, wanted_layout) != ("auto", "source") and not any(feed.layout for feed in conversion.feeds):
         raise InputError("the model has no picture input to retype", help="leave input_type and input_layout unset")
     for index, feed in enumerate(conversion.feeds):

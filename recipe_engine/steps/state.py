@@ -21,6 +21,8 @@ class Request:
     input_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)  # "" names the only input
     batch: Batch | None = None
     precision: str = "fp32"
+    frame: tuple[int, int] | None = None  # the width and height of the camera frame that becomes the input
+    has_float_frame: bool = False
     keeps_own_batch: bool = False  # leave a free batch to the graph, rather than widen a graph for one image
     shadowed: dict[str, Any] = field(default_factory=dict)  # defaults of built-in parameters that the recipe redeclares
 

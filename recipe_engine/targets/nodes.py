@@ -209,6 +209,13 @@ def _types(tensors: list[Tensor | None]) -> list[str]:
     return sorted({tensor.type for tensor in tensors if tensor and tensor.type})
 
 
+def _is_free(tensor: Tensor, axis: int) -> bool | None:
+    """Only of a model's input, since elsewhere a length may just have escaped shape inference."""
+    if not (tensor.is_input and tensor.shape and len(tensor.shape) > axis):
+        return None
+    return not isinstance(tensor.shape[axis], int)
+
+
 _OF_INPUT: dict[str, Callable[[Tensor], Any]] = {
     "type": lambda tensor: tensor.type,
     "rank": lambda tensor: None if tensor.shape is None else len(tensor.shape),
@@ -217,6 +224,8 @@ _OF_INPUT: dict[str, Callable[[Tensor], Any]] = {
     "cast_from": lambda tensor: tensor.cast_from,
     "scale_axis": lambda tensor: tensor.scale_axis,
     "channels": lambda tensor: tensor.shape[1] if tensor.shape and len(tensor.shape) > 1 else None,
+    "free_channels": lambda tensor: _is_free(tensor, 1),
+    "free_last_axis": lambda tensor: _is_free(tensor, -1),
     "pixels": lambda tensor: math.prod(size or 0 for size in tensor.shape[2:]) if tensor.shape else None,
     "odd_size": lambda tensor: math.prod(size or 0 for size in tensor.shape or ()) % 2 == 1,
     "values": lambda tensor: tensor.values,

@@ -81,6 +81,16 @@ class Task:
             save_arrays(path, prediction.outputs or {})
         return Presentation(predictions, lines_of(predictions))
 
+    # With `--frame`
+
+    def map_to_frame(self, chain: Chain, transform: ImageTransform) -> tuple[ModelInfo | None, dict[str, str]]:
+        """Add the nodes that give results in the frame's pixels. Returns any new metadata, and what each output was."""
+        return None, {}
+
+    def frame_faults(self, inner: Task, before: Arrays, outputs: Arrays, transform: ImageTransform) -> list[str]:
+        """How `outputs` differ from the host's mapping of the outputs `before` those nodes."""
+        return []
+
     # Measuring accuracy
 
     def metric(self, data: DataSet, labels: Mapping[int, str]) -> Metric:

@@ -18,10 +18,12 @@ from recipe_engine.precision.simulation import as_computed, as_meant
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.standalone.tolerances import BY_PRECISION, FP16, FP32, INT8, Tolerance, measure
+from recipe_engine.tasks.framing import inner_info, without_frame
 from recipe_engine.tasks.judging import Arrays, Setting, Trial
 from recipe_engine.tasks.registry import task_of
 from recipe_engine.verdict import Verification
 from recipe_engine.verify.departure import first_departure
+from recipe_engine.verify.frame import verify_frame
 from recipe_engine.verify.reference import WAYS_OUT, Answer, Reference, running
 from recipe_engine.verify.sides import batch_sizes, padded, sample_batches, sides_of
 from recipe_engine.verify.tensors import TensorComparison
@@ -51,6 +53,15 @@ def verify(
 
     `precision` is the user's word for how the result was made, and sets the tolerance whatever is computed.
     """
+    if info.frame and not read_info(source):
+        if isinstance(result, Engine):
+            raise VerificationError(
+                "this engine fits a camera frame by itself, and its source does not",
+                help="compare it with the converted model: `recipe verify MODEL.trt.onnx MODEL.engine`",
+            )
+        report = verify(source, without_frame(result, info), inner_info(info), pictures, progress, precision)
+        verify_frame(result, info, pictures, report)
+        return report
     comparison = Comparison(source, result, info, pictures)
     runs = comparison.runs_of(result, info)
     if precision:

@@ -161,3 +161,15 @@ def test_the_command_groups_repeats_and_gives_the_fix(cli, tmp_path):
     assert cli("check", path, "--target", "8.5").status == 0
     assert cli("check", path, "--target", "8.3").status == 2
     assert cli("check", tmp_path / "absent.onnx").status == 2
+
+
+@pytest.mark.parametrize(
+    ("graph", "says"),
+    [
+        ("g (float[1,c,4,4] x, float[4,2,1,1] w) => (float[1,2,4,4] y) { y = ConvTranspose(x, w) }", "of channels"),
+        ("g (float[4,6] x, int64[2,k] at) => (float[2] y) { y = GatherND(x, at) }", "decides its rank"),
+    ],
+)
+def test_an_axis_that_must_be_fixed_is_reported(graph, says):
+    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 13]>' + graph)
+    assert any(says in each.message for each in check_model(model, resolve_target("rtx")).blockers)

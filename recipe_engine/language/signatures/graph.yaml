@@ -65,6 +65,7 @@ steps:
     parameters:
       input_type: {type: choice, choices: [auto, uint8, float32], default: auto, help: "`auto` keeps the source's where the target takes it. `uint8` takes raw pixels."}
       input_layout: {type: choice, choices: [source, nchw, nhwc], default: source, help: Where the input has its channels.}
+      frame_colours: {type: choice, choices: [rgb, bgr], default: rgb, help: "With `--frame`: the order of the frame's channels. OpenCV gives `bgr`."}
       pixels:
         type: choice
         choices: [auto, raw, unit, signed, imagenet]

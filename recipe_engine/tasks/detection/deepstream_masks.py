@@ -36,7 +36,7 @@ def replace_outputs(chain: Chain, rules: Detection, feed: Feed) -> None:
         down, across = (_sampler(chain, boxes, count, axis, length) for axis, length in enumerate((height, width)))
         masks = chain.add("MatMul", chain.add("MatMul", down, masks), chain.add("Transpose", across, perm=[0, 1, 3, 2]))
         height = width = SIDE
-    pixels = chain.add("Mul", boxes, np.float32([[picture_size(feed) * 2]]))
+    pixels = chain.add("Mul", boxes, np.array([[picture_size(feed) * 2]], np.float32))
     rows = chain.add("Concat", pixels, best("detection_classes", 1), best("detection_scores", 1), axis=2)
     copies = chain.add("Mul", _shaped(chain, masks, count, 1, height, width), np.ones((1, 1, classes, 1, 1), "f4"))
 

@@ -119,6 +119,8 @@ class DetectorDescription(Description):
     def annotate(self, info: ModelInfo) -> None:
         super().annotate(info)
         info.detection, info.source["cut"] = self.rules, asdict(self.cut)
+        for corners in (info.source["cut"][key] for key in ("corners", "source_corners")):
+            del corners["offset"]  # 0.1.0 refuses unknown keys here
         info.source["cut"]["source_rules"] = _as_stored(self.own_rules)
 
     def _select(self, job: Job, boxes: Tensor, keys: Tensor) -> Selection:

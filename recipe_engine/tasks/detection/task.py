@@ -39,6 +39,7 @@ from recipe_engine.tasks.detection.agreement import DetectionAgreement
 from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates, exhausted_budget
 from recipe_engine.tasks.detection.cut import cut_of
 from recipe_engine.tasks.detection.drawing import draw_detections
+from recipe_engine.tasks.detection.frame import FrameMap, frame_faults
 from recipe_engine.tasks.detection.judge import DetectionJudge
 from recipe_engine.tasks.detection.regions.judge import TwoStageJudge
 from recipe_engine.tasks.judging import Arrays, Judge, Setting
@@ -120,6 +121,15 @@ class DetectionTask(Task):
         for path, prediction in zip(files, shown, strict=False):
             write_bytes(path, draw_detections(load_picture(str(prediction.image)), prediction.detections or ()))
         return Presentation(shown, lines_of(shown), notes)
+
+    def map_to_frame(self, chain: Chain, transform: ImageTransform) -> tuple[ModelInfo | None, dict[str, str]]:
+        assert self.cut
+        mapping = FrameMap(chain, self.info, transform)
+        return mapping.add_nodes(self.cut), mapping.renamed
+
+    def frame_faults(self, inner: Task, before: Arrays, outputs: Arrays, transform: ImageTransform) -> list[str]:
+        assert isinstance(inner, DetectionTask)
+        return list(frame_faults(before, inner.rules, outputs, self.rules, transform))
 
     def metric(self, data: DataSet, labels: Mapping[int, str]) -> Metric:
         from recipe_engine.tasks.detection.metric import DetectionMetric  # only this needs pycocotools

@@ -18,10 +18,17 @@
   message: DequantizeLinear does not take int32, as of a quantised bias
   fix: "APPLY folds a bias into a float constant; or quantise again, and leave the biases float"
 - ops: [QuantizeLinear]
-  in: ">=8.0"
+  in: ">=8.0,!=rtx"
   when: ["result_type == uint8", "values(2) == 0"]
   group: types
   message: &unsigned TensorRT quantises only to int8, and refuses uint8 or takes it for int8
+  fix: symmetric
+- ops: [QuantizeLinear]
+  in: rtx
+  when: ["result_type == uint8", "values(2) == 0"]
+  group: types
+  stage: run
+  message: TensorRT-RTX takes uint8 for int8 here, so it clips at 127 where ONNX clips at 255
   fix: symmetric
 - {ops: [QuantizeLinear], in: ">=8.6", when: ["result_type == uint8", "given(2) == no"], group: types, message: *unsigned,
    fix: symmetric}

@@ -18,6 +18,7 @@ class Corners:
 
     scale: list[float]
     swapped: bool
+    offset: list[float] | None = None  # added after the scale by the nodes of `--frame`, and so only on the host
 
     @property
     def order(self) -> list[int]:
@@ -27,10 +28,10 @@ class Corners:
         return [corners[index] * self.scale[index] for index in self.order]
 
     def on_host(self, boxes: Array) -> Array:
-        return (boxes * np.array(self.scale, np.float32))[:, self.order]
+        return (boxes * np.array(self.scale, np.float32) + np.array(self.offset or 0, np.float32))[:, self.order]
 
     def undone(self, boxes: Array) -> Array:
-        return boxes[:, self.order] / np.array(self.scale, np.float32)
+        return (boxes[:, self.order] - np.array(self.offset or 0, np.float32)) / np.array(self.scale, np.float32)
 
     def apply(self, ops: Builder, boxes: Tensor) -> Tensor:
         if any(factor != 1 for factor in self.scale):

@@ -84,7 +84,8 @@ def _best_of_levels(
 
     A flat part of a picture gives many equal logits. A plain TopK takes the same of those as the source's.
     """
-    all_boxes, all_logits, places = [], [], []
+    all_logits: list[Tensor] = []
+    all_boxes, places = [], []
     for start, stop in itertools.pairwise(itertools.accumulate(sizes, initial=0)):
         best, chosen = top(ops, ops.part(logits, 1, start, stop), min(each, stop - start))
         places.append(sum(found.dims[1] for found in all_logits) + np.minimum(np.arange(each), stop - start - 1))

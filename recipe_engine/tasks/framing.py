@@ -1,0 +1,137 @@
+"""`--frame`: a converted model between nodes that fit a camera frame to it, and map its results back.
+
+The model in between stays whole, so that it can be cut out again and verified against its source.
+"""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper
+
+from recipe_engine.errors import InputError
+from recipe_engine.graph.chain import Chain
+from recipe_engine.graph.edit import all_tensors, rename
+from recipe_engine.graph.exporting import export_region
+from recipe_engine.graph.importing import import_model
+from recipe_engine.graph.resampling import resample
+from recipe_engine.images.filters import fit_weights
+from recipe_engine.metadata import Detection, Feed, ModelInfo, from_json, write_info
+from recipe_engine.runtime.cpu import exposing
+from recipe_engine.standalone.preprocessing import ImageTransform, transform_for
+from recipe_engine.tasks.registry import task_of
+
+_GREY = (0.299, 0.587, 0.114)  # of red, green and blue, as in Pillow
+
+
+def add_frame(model: onnx.ModelProto, info: ModelInfo, size: tuple[int, int], dtype: str, colours: str) -> ModelInfo:
+    """Changes `model`, and returns its new metadata. `size` is the frame's width and height."""
+    if len(info.inputs) != 1 or not info.inputs[0].layout:
+        raise InputError("--frame is for a model whose one input is a picture", help="leave it out")
+    (inner,), graph = info.inputs, model.graph
+    chain, transform = Chain(graph, "frame/"), transform_for(size, inner)
+    (declared,) = graph.input
+    fitted = _fitted(chain, inner, transform, dtype, colours)
+    chain.rename(inner.name, fitted)
+    graph.value_info.append(helper.make_value_info(fitted, declared.type))
+    first = declared.type.tensor_type.shape.dim[0]
+    batch = (first.dim_value or first.dim_param) if str(inner.layout).startswith("n") else 1
+    kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    declared.CopyFrom(helper.make_tensor_value_info(inner.name, kind, [batch, size[1], size[0], 3]))
+    for index, node in enumerate(chain.nodes):
+        graph.node.insert(index, node)
+
+    ahead = len(chain.nodes)
+    framed, inner_outputs = task_of(info).map_to_frame(chain, transform)
+    graph.node.extend(chain.nodes[ahead:])
+    shape = [batch if isinstance(batch, int) else -1, size[1], size[0], 3]
+    fit = {"fit": "crop"} if inner.fit == "crop" else {"fit": inner.fit, "pad": inner.pad, "align": inner.align}
+    frame = Feed(inner.name, dtype, shape, "nhwc", colours, interpolation=inner.interpolation, **fit)
+    frame.guessed = inner.guessed
+    framed = replace(
+        framed or info,
+        inputs=[frame],
+        fp32_nodes=[*info.fp32_nodes, *(node.name for node in chain.nodes if node.op_type != "Constant")],
+        int8=_with_scale_renamed(info.int8, inner.name, fitted),
+        frame={
+            "tensors": {inner.name: fitted, **inner_outputs},
+            "input": asdict(inner),
+            "detection": info.detection and asdict(info.detection),
+            "corners": (info.source.get("cut") or {}).get("corners"),
+        },
+    )
+    write_info(model, framed)
+    return framed
+
+
+def inner_info(info: ModelInfo) -> ModelInfo:
+    """The metadata as it was before `add_frame`."""
+    assert info.frame
+    feed, cut = from_json(Feed, info.frame["input"]), info.source.get("cut")
+    return replace(
+        info,
+        inputs=[feed],
+        detection=info.frame["detection"] and from_json(Detection, info.frame["detection"]),
+        source={**info.source, "cut": cut and {**cut, "corners": info.frame["corners"]}},
+        int8=_with_scale_renamed(info.int8, info.frame["tensors"][feed.name], feed.name),
+        frame=None,
+    )
+
+
+def without_frame(model: onnx.ModelProto, info: ModelInfo) -> onnx.ModelProto:
+    assert info.frame
+    names, declared = info.frame["tensors"], [value.name for value in (*model.graph.input, *model.graph.output)]
+    # Importing would bypass an Identity, and lose one of the names that verification reads.
+    copies = [name for node in model.graph.node if node.op_type == "Identity" for name in (*node.input, *node.output)]
+    with exposing(model, copies):
+        editable = import_model(model)
+    tensors = {tensor.name: tensor for tensor in all_tensors(editable)}
+    try:
+        ends = {name: tensors[names.get(name, name)] for name in declared}
+    except KeyError as error:
+        advice = "it was edited after `recipe apply`: convert the source again"
+        raise InputError(f"the model lacks the tensor {error} that its metadata names", help=advice) from None
+    for name, tensor in ends.items():
+        rename(editable, tensor, name)
+    start, *results = ends.values()
+    inner = export_region(editable, [start], results)
+    write_info(inner, inner_info(info))
+    return inner
+
+
+def _with_scale_renamed(int8: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    if old not in int8.get("scales", ()):
+        return int8
+    return int8 | {"scales": {new if name == old else name: scale for name, scale in int8["scales"].items()}}
+
+
+def _fitted(chain: Chain, feed: Feed, transform: ImageTransform, dtype: str, colours: str) -> str:
+    """The frame is widened first, since TensorRT takes uint8 only straight into a Cast. All else sees fewer pixels."""
+    tensor = chain.add("Cast", feed.name, to=TensorProto.FLOAT) if dtype == "uint8" else feed.name
+    weights = [fit_weights(transform, feed.interpolation, axis) for axis in (0, 1)]
+    tensor = resample(chain, resample(chain, tensor, 1, weights[1]), 2, weights[0])
+    if feed.interpolation == "bicubic":  # it overshoots
+        tensor = chain.add("Relu", chain.add("Min", tensor, np.full((1, 1, 1, 1), 255, np.float32)))
+    is_padding = ~np.outer(weights[1].any(1), weights[0].any(1))
+    if is_padding.any() and feed.pad:
+        rows = is_padding[:, :1] if (is_padding == is_padding[:, :1]).all() else is_padding
+        lines = rows[:1] if (rows == rows[:1]).all() else rows
+        tensor = chain.add("Add", tensor, (lines * np.float32(feed.pad))[None, :, :, None])
+    if feed.colours == "grey":
+        tensor = chain.add(
+            "MatMul", tensor, np.array(_GREY[:: -1 if colours == "bgr" else 1], np.float32).reshape(1, 1, 3, 1)
+        )
+    elif feed.colours != colours:
+        tensor = chain.add("Gather", tensor, np.array([2, 1, 0], np.int32), axis=3)
+    mean, std = (np.reshape(values, (1, 1, 1, -1)) for values in (feed.mean, feed.std))
+    tensor = chain.add("Mul", tensor, (feed.scale / std).astype(np.float32))
+    tensor = chain.add("Sub", tensor, (mean / std).astype(np.float32)) if mean.any() else tensor
+    layout = str(feed.layout)
+    tensor = chain.add("Transpose", tensor, perm=[0, 3, 1, 2]) if layout.endswith("chw") else tensor
+    tensor = tensor if layout.startswith("n") else chain.add("Reshape", tensor, np.array(feed.shape, np.int64))
+    if feed.dtype != "float32":
+        tensor = chain.add("Cast", tensor, to=helper.np_dtype_to_tensor_dtype(np.dtype(feed.dtype)))
+    return tensor

@@ -1,0 +1,47 @@
+"""Verifying what `--frame` adds: its fit against the host's, and its mapping of the results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from recipe_engine.metadata import ModelInfo
+from recipe_engine.runtime.cpu import CpuModel
+from recipe_engine.standalone.preprocessing import picture_size, to_input, transform_for
+from recipe_engine.tasks.framing import inner_info
+from recipe_engine.tasks.registry import task_of
+from recipe_engine.verdict import Verification
+from recipe_engine.verify.reference import running
+from recipe_engine.verify.sides import input_batches
+
+_MOST_PICTURES = 4
+_GREY_LEVELS = 1.51  # the host rounds to 8 bits after each of two passes, and again for a grey input
+_BICUBIC_SHARE = 0.98  # Pillow also clips its overshoot between the passes, which shows at black or white edges
+
+
+def verify_frame(model: onnx.ModelProto, info: ModelInfo, pictures: Sequence[Path], report: Verification) -> None:
+    """Adds to `report`, which has compared the model between those nodes with its source."""
+    assert info.frame
+    inner, (frame,), names = inner_info(info), info.inputs, info.frame["tensors"]
+    (feed,), transform = inner.inputs, transform_for(picture_size(frame)[::-1], inner.inputs[0])
+    with running("the result"):
+        runner = CpuModel(model, list(names.values()), is_sparing=True)
+    for feeds in input_batches(info, pictures[:_MOST_PICTURES]):
+        with running("the result"):
+            outputs = runner.run(feeds)
+        frames = feeds[frame.name].astype(np.uint8)[..., :: -1 if frame.colours == "bgr" else 1]
+        expected = np.stack([to_input(each, feed) for each in frames]).astype(np.float32)
+        found = outputs[names[feed.name]].reshape(expected.shape)
+        deviations = np.reshape(feed.std, (-1, 1, 1) if "chw" in str(feed.layout) else -1)
+        share = _BICUBIC_SHARE if feed.interpolation == "bicubic" else 1
+        if not (levels := np.quantile(np.abs(found - expected) * deviations, share) / feed.scale) <= _GREY_LEVELS:
+            report.fail(f"the graph fits a frame differently from the host, by {levels:.3g} grey levels")
+        before = {**outputs, **{name: outputs[inside] for name, inside in names.items()}}
+        for fault in task_of(info).frame_faults(task_of(inner), before, outputs, transform):
+            report.fail(fault)
+    report.note(
+        "the frame's fit and the mapping of results were compared with the host's, and the rest with the source"
+    )
