@@ -77,6 +77,8 @@ def layout_faults(outputs: "Mapping[str, Any]", rules: Any) -> "list[str]":
     if rules.nms == "none":
         return []
     counts, *lists = (outputs[name] for name in output_names(rules))
+    if any(len(rows) != counts.size for rows in lists):
+        return ["the outputs do not have one count and one list for each image"]
     faults = set()
     for image, count in enumerate(counts.ravel()):
         if not 0 <= count <= lists[0].shape[1]:

@@ -47,7 +47,7 @@ def _is_table_without_scores(values: Array) -> bool:
     if values.ndim < 2 or values.shape[-1] != _PACKED:
         return False
     scores, classes = values[..., 4], values[..., 5]
-    return not scores.any() and bool(np.all(classes == np.round(classes)))
+    return not (scores > 0).any() and bool(np.all(classes == np.round(classes)))
 
 
 def _from_centres(reading: Detections, size: Array) -> Detections:

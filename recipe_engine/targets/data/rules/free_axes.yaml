@@ -1,5 +1,5 @@
 # Axes whose length must be known when the engine is built.
-- ops: [ConvTranspose, GroupNormalization]
+- ops: [ConvTranspose]
   in: "*"
   when: ["free_channels(0) == yes"]
   group: shapes
@@ -10,12 +10,6 @@
   when: ["free_last_axis(1) == yes"]
   group: shapes
   message: the last axis of GatherND's indices decides its rank, so it needs a fixed length
-  fix: flow
-- ops: [ScatterND]
-  in: "*"
-  when: ["free_last_axis(1) == yes"]
-  group: shapes
-  message: the last axis of ScatterND's indices needs a fixed length
   fix: flow
 - ops: [If]
   in: "*"

@@ -19,13 +19,15 @@
   when: ["last_input_is_empty == yes"]
   message: the parser cannot read a {op} whose last input has an empty name
   fix: remove that input; APPLY does that
-- ops: [Squeeze]
-  in: "*"
+- &squeeze_every_axis
+  ops: [Squeeze]
+  in: "!=rtx"
   when: ["given(1) == no", "attribute_count == 0", "static(0) == no"]
   group: shapes
   stage: build
   message: a Squeeze with no axes needs a fixed shape, since TensorRT fails where a free axis has length 1
   fix: give the node its axes
+- {<<: *squeeze_every_axis, in: rtx, stage: run}
 - ops: [ScatterND, ScatterElements]
   in: "<10"
   when: ["reduction != none"]

@@ -23,15 +23,17 @@
   group: types
   message: &unsigned TensorRT quantises only to int8, and refuses uint8 or takes it for int8
   fix: symmetric
-- ops: [QuantizeLinear]
+- &taken_for_int8
+  ops: [QuantizeLinear]
   in: rtx
   when: ["result_type == uint8", "values(2) == 0"]
   group: types
   stage: run
   message: TensorRT-RTX takes uint8 for int8 here, so it clips at 127 where ONNX clips at 255
   fix: symmetric
-- {ops: [QuantizeLinear], in: ">=8.6", when: ["result_type == uint8", "given(2) == no"], group: types, message: *unsigned,
-   fix: symmetric}
+- {<<: *taken_for_int8, when: ["result_type == uint8", "given(2) == no"]}
+- {ops: [QuantizeLinear], in: ">=8.6,!=rtx", when: ["result_type == uint8", "given(2) == no"], group: types,
+   message: *unsigned, fix: symmetric}
 - ops: [DequantizeLinear]
   in: ">=8.0,<=8.2"
   when: ["type(0) == int8", "source(0) == initializer"]

@@ -28,10 +28,12 @@ class Corners:
         return [corners[index] * self.scale[index] for index in self.order]
 
     def on_host(self, boxes: Array) -> Array:
-        return (boxes * np.array(self.scale, np.float32) + np.array(self.offset or 0, np.float32))[:, self.order]
+        scaled: Array = boxes * np.array(self.scale, np.float32) + np.array(self.offset or 0, np.float32)
+        return scaled[:, self.order]
 
     def undone(self, boxes: Array) -> Array:
-        return (boxes[:, self.order] - np.array(self.offset or 0, np.float32)) / np.array(self.scale, np.float32)
+        shifted: Array = boxes[:, self.order] - np.array(self.offset or 0, np.float32)
+        return shifted / np.array(self.scale, np.float32)
 
     def apply(self, ops: Builder, boxes: Tensor) -> Tensor:
         if any(factor != 1 for factor in self.scale):
