@@ -30,6 +30,17 @@ def default_photos(folder: Path) -> Path:
     return save_photos(folder / "photos")
 
 
+def time_frames(export: Path, work: Path, photos: Path, parts: Iterable[str]) -> None:
+    from benchmarks import frames  # only this needs OpenCV
+
+    if "build" in parts:
+        frames.build_all(export, work)
+    if "time" in parts:
+        frames.time_all(work, photos)
+    if "verify" in parts:
+        frames.verify_all(export, work, photos)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="run just this part; may repeat")
@@ -39,10 +50,11 @@ def main() -> None:
     )
     parser.add_argument("--model", action="append", choices=SIDES, help="only this model's engines; may repeat")
     parser.add_argument("--batch", action="append", type=int, help="only this batch; may repeat (default: 1 and 8)")
+    parser.add_argument("--yolo", type=Path, help="time this YOLOv8 export from frame to boxes, and no other model")
     # Builders take turns on the GPU, so many at once are slow and disturb one another's choice of kernels.
     parser.add_argument("--jobs", type=int, default=4, help="engines built side by side (default: 4)")
     args = parser.parse_args()
-    parts = args.only or PARTS
+    parts = args.only or (PARTS[2:] if args.yolo else PARTS)
     args.work.mkdir(parents=True, exist_ok=True)
 
     if "matching" in parts:
@@ -54,8 +66,11 @@ def main() -> None:
     if obstacle := why_not_buildable(resolve_target(TARGET)):
         print(f"no engines are timed: {obstacle}")
         return
-    groups = engines.cases(unpacked(args.model or SIDES, args.work), args.batch or engines.BATCHES)
     photos = args.photos or default_photos(args.work)
+    if args.yolo:
+        time_frames(args.yolo, args.work, photos, parts)
+        return
+    groups = engines.cases(unpacked(args.model or SIDES, args.work), args.batch or engines.BATCHES)
     if "build" in parts:
         engines.build_all(groups, args.jobs)
     if "time" in parts:

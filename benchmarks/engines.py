@@ -16,7 +16,7 @@ import numpy as np
 from PIL.Image import Image
 
 import recipe_engine
-from benchmarks.sides import SIDES, write_side
+from benchmarks.sides import SIDES, TARGET, write_side
 from recipe_engine.images.loading import find_pictures, load_picture
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.standalone.preprocessing import to_input
@@ -68,7 +68,8 @@ def _build(case: Case) -> None:
         shutil.copy(case.shared_cache, cache)
     try:
         write_side(case.source, case.side, case.batch, case.file(".onnx"))
-        built = recipe_engine.build(case.file(".onnx"), engine=case.file(".engine"), timing_cache=cache, **OPTIONS)
+        options = {"target": TARGET, "timing_cache": cache, **OPTIONS}
+        built = recipe_engine.build(case.file(".onnx"), engine=case.file(".engine"), **options)
         print(f"built {built.engine.name} in {built.seconds:.0f} s", flush=True)
     except recipe_engine.RecipeEngineError as error:
         print(f"could not build {case.file('.engine').name}: {error}", flush=True)

@@ -19,10 +19,11 @@ from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
 from recipe_engine.steps.set_outputs import replace_outputs
 
 TARGET = "8.5"
+OLD_TARGET = "7.1"  # its default graph is a side too, and is built by TARGET
 BASELINE_THRESHOLD = 0.01  # or the model's own, where that is higher
 _NMS_IMPLEMENTATIONS = {name: {"nms": name} for name in ("efficient", "batched", "portable")}
 SIDES: dict[str, dict[str, dict[str, object]]] = {
-    "ssd_mobilenet_v2_tf2": _NMS_IMPLEMENTATIONS,
+    "ssd_mobilenet_v2_tf2": _NMS_IMPLEMENTATIONS | {OLD_TARGET: {}},
     "ssd_resnet50_fpn_tf2": _NMS_IMPLEMENTATIONS,
     "retinanet_r50_torch1": _NMS_IMPLEMENTATIONS,
     "reid_r50_ibn_a": {"plain": {"instance_norm": "plain"}},
@@ -37,7 +38,8 @@ def write_side(source: Path, side: str, batch: int, path: Path) -> None:
         recipe = Path(__file__).with_name("floor_reid.yaml")
     elif not is_detector and side == "baseline":
         parameters = {"instance_norm": "keep"}
-    settings = {"target": TARGET, "batch": batch, "precision": "fp16", "parameters": parameters}
+    target = OLD_TARGET if side == OLD_TARGET else TARGET
+    settings = {"target": target, "batch": batch, "precision": "fp16", "parameters": parameters}
     recipe_engine.apply(recipe, source, output=path, verify=False, build=False, **settings)
     if is_detector and side in ("floor", "baseline"):
         _cut_at_the_heads(path, with_plugin=side == "baseline")

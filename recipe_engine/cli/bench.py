@@ -35,6 +35,12 @@ def command(
         if timing:
             print(f"{label:12}{timing.median_ms:9.3f} ms{timing.p99_ms:9.3f} ms{timing.throughput:12.1f}")
     print("GPU time between CUDA events; copies to and from the device are not counted.")
+    if whole := result.frame_to_results:
+        print(f"\nFrame to results, as `load` runs it: median {whole.median_ms:.3f} ms, p99 {whole.p99_ms:.3f} ms")
+        print(
+            f"copy in {whole.copy_in_ms:.3f}, engine {whole.engine_ms:.3f}, "
+            f"copy out {whole.copy_out_ms:.3f}, host {whole.host_ms:.3f} ms"
+        )
     if result.layers:
         print("\nMean time by layer, slowest first. Profiling adds to each.")
     for layer in sorted(result.layers, key=lambda layer: -layer.mean_ms):

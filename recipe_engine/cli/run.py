@@ -15,7 +15,7 @@ LabelsOption = Annotated[
 
 def command(
     model: Annotated[Path, typer.Argument(metavar="ENGINE_OR_MODEL", help="An engine, or an ONNX model for the CPU.")],
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Pictures, or folders of them.")],
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Pictures, folders of them, or one video.")],
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="DIR", help="Save drawings or embeddings here.")
     ] = None,
@@ -24,7 +24,7 @@ def command(
     plugins: PluginsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run inference on pictures, then print and draw the results."""
+    """Run inference on pictures or a video, then print and draw the results."""
     from recipe_engine.jobs.run import run
 
     result = run(model, images, output=output, labels=labels, min_score=min_score, plugins=plugins or (), progress=say)

@@ -24,6 +24,7 @@ _Taken = TypeVar("_Taken")
 MOST_PIXELS = 128_000_000
 # Pillow knows more formats, but some are no pictures, and it reads EPS by running Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "JPEG2000", "AVIF")
+_VIDEO_SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .wmv .flv .mpg .mpeg .ts .mts .3gp .ogv .mjpeg .h264 .h265 .hevc"
 _ADVICE = "give a JPEG, PNG, BMP, TIFF or WebP file"
 
 
@@ -40,6 +41,10 @@ def find_pictures(paths: PathLike | Iterable[PathLike] | None) -> list[Path]:
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         found += _pictures_in(path) if os.path.isdir(path) else [path]
     return found
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in _VIDEO_SUFFIXES.split()
 
 
 def _pictures_in(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -13,11 +14,14 @@ import numpy as np
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.images.loading import find_pictures, load_picture
+from recipe_engine.jobs.picture_batch import PictureBatch
 from recipe_engine.metadata import Feed
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.runner import Engine
+from recipe_engine.runtime.session import WARM_UP_RUNS
 from recipe_engine.runtime.tensors import Array, Shape, Tensor, fit_feeds
-from recipe_engine.standalone.preprocessing import to_input
+from recipe_engine.standalone.preprocessing import picture_size, to_input
+from recipe_engine.tasks.base import Inference
 from recipe_engine.tasks.registry import task_of
 
 MAX_RUNS = 1_000_000
@@ -37,8 +41,20 @@ class LayerTime:
 
 
 @dataclass(frozen=True)
+class FrameTiming:
+    """One batch from the caller's memory to its results, as `load` runs it. Each time is a median."""
+
+    median_ms: float
+    p99_ms: float
+    copy_in_ms: float
+    engine_ms: float
+    copy_out_ms: float
+    host_ms: float  # all the rest: preprocessing, the copy into pinned memory, and reading the outputs
+
+
+@dataclass(frozen=True)
 class BenchResult:
-    """GPU time between CUDA events. Copies to and from the device are not in it."""
+    """`plain` and `cuda_graph` are GPU time between CUDA events, without the copies to and from the device."""
 
     engine: Path
     gpu: str
@@ -50,6 +66,7 @@ class BenchResult:
     cuda_graph: Timing | None  # None where the engine cannot be captured
     layers: tuple[LayerTime, ...]
     notes: tuple[str, ...]
+    frame_to_results: FrameTiming | None = None
 
     def to_json(self) -> dict[str, Any]:
         layers = [asdict(layer) for layer in self.layers]
@@ -93,7 +110,43 @@ def bench(
             Path(engine), gpu, loaded.tensorrt, items, runs, data,
             summarise(*plain, items), summarise(*graph, items) if graph else None,
             tuple(LayerTime(*layer) for layer in by_layer.items()), tuple(notes),
+            time_frames(loaded, _frame_work(loaded, arrays, pictures, items, is_given=feeds is not None), runs),
         )  # fmt: skip
+
+
+def _frame_work(
+    engine: Engine, arrays: dict[str, Array], pictures: list[Path], items: int, *, is_given: bool
+) -> Callable[[], object]:
+    """From decoded pictures to predictions where the engine takes only a picture, else from arrays to arrays."""
+    first = engine.inputs[0] if len(engine.inputs) == 1 and not is_given else None
+    recorded = first and _recorded_feed(engine, first.name)
+    if not (first and (pictures or (recorded and recorded.layout))):
+        return lambda: engine.run(arrays)
+    feed = replace(picture_feed(engine.inputs, engine.info)[0], shape=list(arrays[first.name].shape))
+    frames = [load_picture(path) for path in pictures[:items]] or [_noise(feed)]
+    frames, task = list(itertools.islice(itertools.cycle(frames), items)), task_of(engine.info)
+
+    def work() -> object:
+        batch = PictureBatch(frames, feed)
+        return list(batch.predictions(task, Inference(engine.run(batch.feeds), {}, items, {}, lambda note: None)))
+
+    return work
+
+
+def time_frames(engine: Engine, work: Callable[[], object], runs: int) -> FrameTiming:
+    rows = []
+    for _ in range(WARM_UP_RUNS + runs):
+        started = time.perf_counter()
+        work()
+        total, on_gpu = 1000 * (time.perf_counter() - started), engine.stage_times()
+        rows.append([total, *on_gpu, max(total - sum(on_gpu), 0)])
+    times = np.array(rows[WARM_UP_RUNS:])
+    median, *parts = np.median(times, 0).tolist()
+    return FrameTiming(median, float(np.percentile(times[:, 0], 99)), *parts)
+
+
+def _noise(feed: Feed) -> Array:
+    return np.random.default_rng(0).integers(0, 256, (*picture_size(feed), 3), np.uint8)
 
 
 def summarise(times: list[float], back_to_back_ms: float, items: int) -> Timing:
@@ -127,8 +180,7 @@ def _make_feeds(engine: Engine, pictures: list[Path], batch: int | None) -> dict
             if shown and shown.name == tensor.name:
                 pixels = [load_picture(path) for path in pictures[:count]]
             else:
-                size = (shape[str(feed.layout).index("h")], shape[str(feed.layout).index("w")], 3)
-                pixels = [random.integers(0, 256, size, np.uint8)]
+                pixels = [_noise(feed)]
             filled = itertools.islice(itertools.cycle([to_input(each, feed) for each in pixels]), count)
             feeds[tensor.name] = np.stack(list(filled)).reshape(shape)
         else:

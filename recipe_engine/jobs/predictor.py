@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import itertools
-import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model, looks_like_engine
-from recipe_engine.images.loading import Picture, PictureLike, as_picture
+from recipe_engine.images.loading import PictureLike
 from recipe_engine.jobs.labels import chosen_labels
-from recipe_engine.metadata import Feed, ModelInfo, read_info
+from recipe_engine.jobs.picture_batch import PictureBatch
+from recipe_engine.metadata import ModelInfo, read_info
 from recipe_engine.precision.simulation import as_computed
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.runtime.feeding import picture_feed
 from recipe_engine.runtime.plan import describe, real_inputs
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
-from recipe_engine.standalone.preprocessing import to_input, transform_for
 from recipe_engine.tasks.base import Inference
 from recipe_engine.tasks.prediction import Prediction
 from recipe_engine.tasks.registry import task_of
@@ -86,20 +82,45 @@ class Predictor:
             self.notes.append(note)
 
     def infer(self, feeds: Mapping[str, Any]) -> dict[str, Array]:
-        """Arrays in, arrays out, with nothing done to either."""
-        return self._infer(feeds)[0]
+        """Arrays in, arrays out, with nothing done to either. An engine's inputs may be on the GPU."""
+        arrays = self._run(feeds)
+        return {tensor.name: arrays[tensor.name] for tensor in self.outputs}
 
-    def _infer(self, feeds: Mapping[str, Any]) -> tuple[dict[str, Array], dict[str, Array]]:
+    def _run(self, feeds: Mapping[str, Any]) -> dict[str, Array]:
         """The outputs, and the inner tensors that the task watches."""
-        arrays = self._backend.run(fit_feeds(feeds, self.inputs))
-        outputs = {tensor.name: arrays[tensor.name] for tensor in self.outputs}
-        return outputs, {name: arrays[name] for name in self._watched}
+        return self._backend.run(feeds if isinstance(self._backend, Engine) else fit_feeds(feeds, self.inputs))
 
     def __call__(self, picture: PictureLike) -> Prediction:
         return next(self.predict([picture]))
 
-    def predict(self, pictures: Iterable[PictureLike]) -> Iterator[Prediction]:
-        """One prediction for each picture, in order, computed in batches."""
+    def predict(self, pictures: Iterable[PictureLike], *, overlap: bool = False) -> Iterator[Prediction]:
+        """One prediction for each picture, in order, computed in batches.
+
+        With `overlap`, an engine works on each batch while the next is read and copied, so results come a batch later.
+        """
+        batches = self._batches(pictures)
+        if not (overlap and isinstance(self._backend, Engine)):
+            for batch in batches:
+                yield from self._read(batch, self._run(batch.feeds))
+            return
+        under_way: deque[tuple[PictureBatch, Callable[[], dict[str, Array]]]] = deque()
+        while True:
+            try:
+                batch = next(batches)
+                under_way.append((batch, self._backend.start(batch.feeds)))
+            except Exception as error:  # the pictures before a bad one still get their results
+                for batch, finish in under_way:
+                    yield from self._read(batch, finish())
+                if isinstance(error, StopIteration):
+                    return
+                raise
+            if len(under_way) > 1:
+                batch, finish = under_way.popleft()
+                arrays = finish()
+                del finish  # its memory serves the next batch
+                yield from self._read(batch, arrays)
+
+    def _batches(self, pictures: Iterable[PictureLike]) -> Iterator[PictureBatch]:
         feed, note = picture_feed(self.inputs, self.info)
         self._note(note)
         tensor = self.inputs[0]
@@ -109,20 +130,9 @@ class Predictor:
         together = batched and self._task.splits_by_image and -1 not in feed.shape[1:]
         waiting = iter(pictures)
         while chunk := list(itertools.islice(waiting, max(feed.shape[0], 1) if together else 1)):
-            pixels = [as_picture(picture) for picture in chunk]
-            sized = _sized(feed, pixels[0])
-            items = [to_input(each, sized) for each in pixels]
-            items += items[-1:] * (least - len(items))
-            outputs, watched = self._infer({feed.name: np.stack(items) if batched else items[0]})
-            inference = Inference(outputs, watched, len(items), self._labels, self._note)
-            for index, picture in enumerate(chunk):
-                height, width = pixels[index].shape[:2]
-                blank = Prediction(Path(picture) if isinstance(picture, str | os.PathLike) else None, width, height)
-                yield self._task.decode(inference, index, transform_for((width, height), sized), blank)
+            yield PictureBatch(chunk, feed, least)
 
-
-def _sized(feed: Feed, picture: Picture) -> Feed:
-    """An input with open sides takes the picture at its own size."""
-    own = {"h": picture.shape[0], "w": picture.shape[1]}
-    axes = zip(str(feed.layout), feed.shape, strict=True)
-    return replace(feed, shape=[own.get(axis, size) if size < 0 else size for axis, size in axes])
+    def _read(self, batch: PictureBatch, arrays: dict[str, Array]) -> Iterator[Prediction]:
+        outputs = {tensor.name: arrays[tensor.name] for tensor in self.outputs}
+        watched = {name: arrays[name] for name in self._watched}
+        return batch.predictions(self._task, Inference(outputs, watched, batch.size, self._labels, self._note))

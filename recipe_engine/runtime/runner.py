@@ -1,8 +1,12 @@
-"""Run any engine, with TensorRT held in a child process."""
+"""Run any engine, with TensorRT held in a child process until an input is on the GPU."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import itertools
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +16,9 @@ from recipe_engine.graph.files.formats import looks_like_engine
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.builder import TURING
 from recipe_engine.runtime.child import Child
+from recipe_engine.runtime.exchange import Layout, Mailbox
+from recipe_engine.runtime.gpu_arrays import GpuArray
+from recipe_engine.runtime.in_process import InProcess
 from recipe_engine.runtime.installing import runtime_advice
 from recipe_engine.runtime.machine import PRODUCTS, Installation, driver_problem, installed
 from recipe_engine.runtime.stamp import Origin, built_by, read_stamp
@@ -20,6 +27,28 @@ from recipe_engine.targets.releases import Target, resolve_target
 
 _ON_THE_CPU = "`recipe run` takes the ONNX model too, on the CPU"
 _ON_TURING = "an engine runs on this Turing GPU only if it was built on one, or with `--compute-capability 7.5`"
+
+
+@dataclass
+class _Lane:
+    """The memory of one run that is under way."""
+
+    number: int
+    inputs: Mailbox = field(default_factory=Mailbox)
+    outputs: Mailbox = field(default_factory=Mailbox)
+
+
+class _Link:
+    def __init__(self, worker: Child | InProcess) -> None:
+        self.worker = worker
+        self.idle: list[_Lane] = []
+        self._numbers = itertools.count()
+
+    def free_lane(self) -> _Lane:
+        try:
+            return self.idle.pop()
+        except IndexError:
+            return _Lane(next(self._numbers))
 
 
 class Engine:
@@ -32,10 +61,11 @@ class Engine:
         builder = built_by(self.path)
         here = _choose_tensorrt(builder)
         self.tensorrt = here.label
-        self._child = Child()
+        libraries = [str(library) for library in plugins]
+        self._loading = ("load", here.module, str(self.path.absolute()), libraries, builder and builder.dla_core)
+        self._link, self._moving = _Link(Child()), threading.Lock()
         try:
-            libraries = [str(library) for library in plugins]
-            loaded = self._child.call("load", here.module, str(path), libraries, builder and builder.dla_core)
+            loaded = self._link.worker.call(*self._loading)
         except BuildError as error:
             if builder is None or builder[:2] in ((here.module, here.version), (here.module, "")):
                 if here.module == "tensorrt_rtx" and here.gpu and here.gpu.capability == TURING:
@@ -57,23 +87,59 @@ class Engine:
         self.close()
 
     def close(self) -> None:
-        self._child.close()
+        self._link.worker.close()
+        self._link.idle.clear()
 
     @property
     def gpu(self) -> str:
-        return str(self._child.call("gpu"))
+        return str(self._link.worker.call("gpu"))
 
     def run(self, feeds: Mapping[str, Any]) -> dict[str, Array]:
-        outputs: dict[str, Array] = self._child.call("run", fit_feeds(feeds, self.inputs))
+        link, lane, request = self._hand_over(feeds)
+        outputs = lane.outputs.take(link.worker.call("run", *request))
+        link.idle.append(lane)
         return outputs
+
+    def start(self, feeds: Mapping[str, Any]) -> Callable[[], dict[str, Array]]:
+        """Begin a run, and return the function that waits for its outputs. The feeds may be reused at once."""
+        link, lane, request = self._hand_over(feeds)
+        link.worker.call("start", *request)
+
+        def finish() -> dict[str, Array]:
+            return lane.outputs.take(link.worker.call("finish", lane.number))
+
+        weakref.finalize(finish, link.idle.append, lane)  # also where nobody waits for the run
+        return finish
+
+    def _hand_over(self, feeds: Mapping[str, Any]) -> tuple[_Link, _Lane, tuple[int, Layout, dict[str, GpuArray]]]:
+        arrays = fit_feeds(feeds, self.inputs, takes_gpu_arrays=True)
+        on_gpu = {name: arrays.pop(name) for name in list(arrays) if isinstance(arrays[name], GpuArray)}
+        if on_gpu:
+            self._move_into_this_process()
+        link = self._link
+        lane = link.free_lane()
+        return link, lane, (lane.number, lane.inputs.put(arrays), on_gpu)
+
+    def _move_into_this_process(self) -> None:
+        """The child ends once the runs that it has begun are collected."""
+        with self._moving:
+            if isinstance(self._link.worker, Child):
+                self._link.worker.call("gpu")  # fails if the engine is closed
+                worker = InProcess()
+                worker.call(*self._loading)
+                self._link = _Link(worker)
+
+    def stage_times(self) -> list[float]:
+        """Milliseconds that the last `run` took on the GPU to copy in, in the engine, and to copy out."""
+        return list(self._link.worker.call("stage_times", self._link.idle[-1].number))
 
     def time(self, feeds: Mapping[str, Any], runs: int, *, cuda_graph: bool) -> tuple[list[float], float] | None:
         """Milliseconds of each lone run, and of all of them back to back. None where no graph can be captured."""
-        times = self._child.call("measure", "time", fit_feeds(feeds, self.inputs), runs, cuda_graph)
+        times = self._link.worker.call("measure", "time", fit_feeds(feeds, self.inputs), runs, cuda_graph)
         return None if times is None else (times[0], times[1])
 
     def time_layers(self, feeds: Mapping[str, Any], runs: int) -> dict[str, float]:
-        return dict(self._child.call("measure", "time_layers", fit_feeds(feeds, self.inputs), runs))
+        return dict(self._link.worker.call("measure", "time_layers", fit_feeds(feeds, self.inputs), runs))
 
 
 def _no_engine(path: PathLike) -> InputError:

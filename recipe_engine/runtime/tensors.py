@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recipe_engine.errors import InputError, did_you_mean
+from recipe_engine.runtime.gpu_arrays import GpuArray, gpu_array
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -33,23 +34,31 @@ class Tensor:
         )
 
 
-def fit_feeds(feeds: Mapping[str, Any], inputs: Sequence[Tensor]) -> dict[str, Array]:
+def fit_feeds(feeds: Mapping[str, Any], inputs: Sequence[Tensor], *, takes_gpu_arrays: bool = False) -> dict[str, Any]:
     """The feeds in the inputs' own types, or an error that says which does not fit."""
     names = [tensor.name for tensor in inputs]
     for name in feeds:
         if name not in names:
             raise InputError(f"there is no input `{name}`", help=did_you_mean(name, names))
-    fitted = {}
+    fitted: dict[str, Array | GpuArray] = {}
     for tensor in inputs:
         if tensor.name not in feeds:
             raise InputError(f"the input `{tensor.name}` has no value", help=f"feed all of {', '.join(names)}")
-        array = np.asarray(feeds[tensor.name])
+        array = gpu_array(feeds[tensor.name]) or np.asarray(feeds[tensor.name])
         if not tensor.fits(array.shape):
             takes = f"{list(tensor.bounds[0])} to {list(tensor.bounds[2])}" if tensor.bounds else list(tensor.shape)
             raise InputError(
                 f"the input `{tensor.name}` takes {takes}, not {list(array.shape)}",
                 help="feed that shape, or convert and build again with another --input-shape or --batch",
             )
+        if isinstance(array, GpuArray):
+            if not takes_gpu_arrays:
+                raise InputError(f"`{tensor.name}` is on the GPU, and is needed on the host", help="copy it there")
+            if array.dtype != tensor.dtype:
+                message = f"the input `{tensor.name}` is {tensor.dtype}, and the array on the GPU is {array.dtype}"
+                raise InputError(message, help="cast it first")
+            fitted[tensor.name] = array
+            continue
         with np.errstate(invalid="ignore"):
             typed = array.astype(tensor.dtype, order="C", copy=False) if array.dtype.kind in "biuf" else None
         if typed is None or (typed.dtype.kind != "f" and not np.array_equal(typed, array)):

@@ -1,4 +1,4 @@
-"""The child process: the only one that loads TensorRT, which answers some bad input with a segfault."""
+"""All work with TensorRT. It runs in a child process, since TensorRT answers some bad input with a segfault."""
 
 from __future__ import annotations
 
@@ -25,8 +25,10 @@ from recipe_engine.runtime.builder import (
     start_tensorrt,
 )
 from recipe_engine.runtime.device import Device, gpu_problem
+from recipe_engine.runtime.exchange import Layout
+from recipe_engine.runtime.gpu_arrays import GpuArray
+from recipe_engine.runtime.pipeline import Pipeline
 from recipe_engine.runtime.session import Session
-from recipe_engine.runtime.tensors import Array
 
 
 class Worker:
@@ -34,7 +36,7 @@ class Worker:
 
     def __init__(self, report: Callable[[str], None]) -> None:
         self._report = report
-        self._session: Session | None = None
+        self._pipeline: Pipeline | None = None
         self._device: Device | None = None
 
     def probe(self, module: str) -> dict[str, Any]:
@@ -62,6 +64,8 @@ class Worker:
 
     def load(self, module: str, path: str, plugins: list[str], dla_core: int | None = None) -> dict[str, Any]:
         self._trt, self._logger = start_tensorrt(module, plugins)
+        # A graph would leave out any work that a stranger's plugin does on the host, and DLA cannot be captured.
+        self._replays = not plugins and dla_core is None
         self._runtime = self._trt.Runtime(self._logger)
         if hasattr(self._runtime, "engine_host_code_allowed"):
             self._runtime.engine_host_code_allowed = True  # a version-compatible engine carries its own runtime
@@ -74,20 +78,42 @@ class Worker:
         api = adapt(self._engine)
         return {"name": self._engine.name, "inputs": api.inputs, "outputs": api.outputs}
 
-    def _new_session(self) -> Session:
+    def unload(self) -> None:
+        if self._pipeline:
+            self._pipeline.release()
+        self._pipeline = self._engine = None  # a context must go before its engine
+        if self._device:
+            self._device.release()
+
+    def _new_session(self, *, replays: bool = False) -> Session:
+        return Session(self._trt, self._engine, self._gpu(), replays=replays)
+
+    def _gpu(self) -> Device:
         self._device = self._device or Device()
-        return Session(self._trt, self._engine, self._device)
+        return self._device
+
+    def _runs(self) -> Pipeline:
+        self._pipeline = self._pipeline or Pipeline(self._new_session(replays=self._replays), self._gpu())
+        return self._pipeline
 
     def gpu(self) -> str:
-        self._device = self._device or Device()
-        return self._device.name
+        return self._gpu().name
 
-    def run(self, feeds: dict[str, Array]) -> dict[str, Array]:
-        self._session = self._session or self._new_session()
-        return self._session.run(feeds)
+    def run(self, lane: int, layout: Layout, on_gpu: dict[str, GpuArray]) -> Layout:
+        self._runs().start(lane, layout, on_gpu, overlap=False)
+        return self.finish(lane)
+
+    def start(self, lane: int, layout: Layout, on_gpu: dict[str, GpuArray]) -> None:
+        self._runs().start(lane, layout, on_gpu, overlap=True)
+
+    def finish(self, lane: int) -> Layout:
+        return self._runs().finish(lane)
+
+    def stage_times(self, lane: int) -> list[float]:
+        return self._runs().stage_times(lane)
 
     def measure(self, method: str, *arguments: Any) -> Any:
-        """On a context of its own, which a profiler or a failed capture would spoil for later runs."""
+        """On a context of its own, which a profiler would slow for later runs."""
         session = self._new_session()
         try:
             return getattr(session, method)(*arguments)

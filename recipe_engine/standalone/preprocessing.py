@@ -22,6 +22,10 @@ class ImageTransform(NamedTuple):
         """The whole picture's width and height in the input's pixels, before it is padded or cropped."""
         return round(self.picture_size[0] * self.scale[0]), round(self.picture_size[1] * self.scale[1])
 
+    @property
+    def changes_nothing(self) -> bool:
+        return self.picture_size == self.resized_size == self.input_size
+
     def to_picture(self, points: Any, normalized: bool = False) -> Any:
         """Points [..., 2] in the input's pixels, or in fractions of its size, as the picture's pixels."""
         pixels = np.asarray(points, float) * (self.input_size if normalized else 1)
@@ -97,8 +101,17 @@ def _interpolated(values: Any, axis: int, start: float, end: float, count: int) 
     return first + (values.take(np.minimum(before + 1, last), axis) - first) * weights
 
 
+def takes_plain_pixels(feed: Any) -> bool:
+    is_unscaled = feed.scale == 1 and not any(feed.mean) and all(each == 1 for each in feed.std)
+    return is_unscaled and "hwc" in feed.layout and feed.colours != "grey"
+
+
 def to_input(picture: Any, feed: Any) -> Any:
-    """One picture as the model takes it, without the batch axis."""
+    """One picture as the model takes it, without the batch axis. A frame that fits already is not copied."""
+    if takes_plain_pixels(feed):
+        fits = transform_for((picture.shape[1], picture.shape[0]), feed).changes_nothing
+        pixels = picture if fits else fit_picture(picture, feed)
+        return pixels[..., :: -1 if feed.colours == "bgr" else 1].astype(feed.dtype, copy=False)
     planes = fit_picture(picture, feed).transpose(2, 0, 1)
     if feed.colours == "bgr":
         planes = planes[::-1]

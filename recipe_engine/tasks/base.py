@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 import onnx
+from PIL.Image import Image, fromarray
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import write_bytes
 from recipe_engine.graph.chain import Chain
 from recipe_engine.graph.ir import Array
 from recipe_engine.images.datasets.base import DataSet
+from recipe_engine.images.loading import Picture
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.standalone.preprocessing import ImageTransform
 from recipe_engine.standalone.tolerances import Tolerance
@@ -63,6 +65,7 @@ class Task:
     class_numbers: range | None = None  # those that labels can name
     splits_by_image = False  # whether a batch's outputs can be told apart by picture
     takes_noise = True  # whether noise is a fair input for verification
+    draws = False  # whether `recipe run -o` writes the pictures with their results drawn on them
     noise_warning: str | None = None  # for timings on noise
     watched: tuple[str, ...] = ()  # inner tensors that `decode` uses where it can have them
 
@@ -74,6 +77,9 @@ class Task:
     def file_names(self, stems: Sequence[str]) -> list[str]:
         """What `recipe run -o` writes for pictures with these names."""
         return [f"{stem}.outputs.npz" for stem in stems]
+
+    def draw(self, picture: Picture, prediction: Prediction) -> Image:
+        return fromarray(picture)
 
     def present(self, predictions: Sequence[Prediction], files: Sequence[Path], min_score: float) -> Presentation:
         """Writes `files`, which are those of `file_names` or none."""

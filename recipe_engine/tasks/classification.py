@@ -10,20 +10,21 @@ from typing import Any
 
 import numpy as np
 from onnx import TensorProto
+from PIL.Image import Image
 
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.files import write_bytes
 from recipe_engine.graph.chain import Chain
 from recipe_engine.graph.ir import Array, Tensor
 from recipe_engine.images.datasets.base import DataSet
-from recipe_engine.images.loading import load_picture
+from recipe_engine.images.loading import Picture, load_picture
 from recipe_engine.metadata import Classification, Feed, ModelInfo
 from recipe_engine.standalone.classifier import best_classes, probabilities
 from recipe_engine.standalone.preprocessing import ImageTransform
 from recipe_engine.steps.state import Conversion, Description
 from recipe_engine.tasks.agreement import Agreement
 from recipe_engine.tasks.base import Inference, Nvinfer, Presentation, Task, lines_of
-from recipe_engine.tasks.captions import draw_lines
+from recipe_engine.tasks.captions import as_png, draw_lines
 from recipe_engine.tasks.judging import Arrays
 from recipe_engine.tasks.metrics import Metric
 from recipe_engine.tasks.prediction import Prediction, ScoredClass
@@ -75,7 +76,7 @@ class ClassAgreement(Agreement):
 
 class ClassificationTask(Task):
     name = "classification"
-    splits_by_image = True
+    splits_by_image = draws = True
     takes_noise = False
 
     def __init__(self, rules: Classification) -> None:
@@ -97,10 +98,12 @@ class ClassificationTask(Task):
     def file_names(self, stems: Sequence[str]) -> list[str]:
         return [f"{stem}.classes.png" for stem in stems]
 
+    def draw(self, picture: Picture, prediction: Prediction) -> Image:
+        return draw_lines(picture, [item.line().strip() for item in prediction.classes or ()])
+
     def present(self, predictions: Sequence[Prediction], files: Sequence[Path], min_score: float) -> Presentation:
         for path, prediction in zip(files, predictions, strict=False):
-            lines = [item.line().strip() for item in prediction.classes or ()]
-            write_bytes(path, draw_lines(load_picture(str(prediction.image)), lines))
+            write_bytes(path, as_png(self.draw(load_picture(str(prediction.image)), prediction)))
         return Presentation(predictions, lines_of(predictions))
 
     def metric(self, data: DataSet, labels: Mapping[int, str]) -> Metric:

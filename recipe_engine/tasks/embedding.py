@@ -37,7 +37,7 @@ class EmbeddingTask(Task):
         return ["embeddings.npz"]
 
     def present(self, predictions: Sequence[Prediction], files: Sequence[Path], min_score: float) -> Presentation:
-        images = [str(prediction.image) for prediction in predictions]
+        images = [prediction.name for prediction in predictions]
         embeddings = np.array([prediction.embedding for prediction in predictions])
         for path in files:
             save_arrays(path, {"images": np.array(images), "embeddings": embeddings})

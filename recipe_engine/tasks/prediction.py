@@ -72,11 +72,17 @@ class Prediction:
     outputs: dict[str, Array] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()  # about this picture
     classes: tuple[ScoredClass, ...] | None = None  # by falling score
+    frame: int | None = None  # counted from 0, where `image` is a video
+
+    @property
+    def name(self) -> str:
+        return str(self.image) if self.frame is None else f"{self.image}, frame {self.frame}"
 
     def to_json(self) -> dict[str, Any]:
         found, outputs = self.detections, self.outputs
         return {
             "image": str(self.image) if self.image else None,
+            **({} if self.frame is None else {"frame": self.frame}),
             "width": self.width,
             "height": self.height,
             "detections": None if found is None else [item.to_json() for item in found],
@@ -88,7 +94,7 @@ class Prediction:
 
     def lines(self) -> Iterator[str]:
         count = "" if self.detections is None else f": {len(self.detections)} detection(s)"
-        yield f"{self.image} ({self.width}x{self.height}){count}"
+        yield f"{self.name} ({self.width}x{self.height}){count}"
         yield from (item.line() for item in self.detections or self.classes or ())
         for name, array in (self.outputs or {}).items():
             facts = _summary(name, array)

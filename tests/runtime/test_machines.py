@@ -155,7 +155,8 @@ def test_windows_has_no_sed_so_its_line_holds_every_layer(windows):
 
 
 def test_tensorrt_8_0_gets_no_efficient_nms_unless_asked_and_then_a_warning(convert):
-    assert convert("tf2_wide_coder", target="jetpack-4.6").info.detection.nms == "batched"
+    assert convert("tf2_wide_coder", target="jetpack-4.6").info.detection.nms == "portable"
+    assert convert("tf2_wide_coder", target="jetpack-4.6", batch=16).info.detection.nms == "batched"
     result = convert("tf2_wide_coder", target="jetpack-4.6", parameters={"nms": "efficient"})
     [warning] = [each for each in result.check.warnings if "Nano, TX1 or TX2" in each.message]
     assert "JetPack 4.6.1" in warning.fix

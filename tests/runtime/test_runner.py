@@ -108,6 +108,9 @@ def test_bench_reports_the_device_clock(cli, fake, tmp_path):
     engine = engine_of(tmp_path, PICTURE, make_info(inputs=[Feed("image", "float32", [-1, 3, 8, 8], "nchw")]))
     Image.new("RGB", (20, 10)).save(tmp_path / "a.png")
     document = cli("bench", engine, "--images", tmp_path, "--batch", 4, "--runs", 5, "--layers", "--json").json
+    whole = document.pop("frame_to_results")
+    assert (whole["copy_in_ms"], whole["engine_ms"], whole["copy_out_ms"]) == (0, 1, 0)  # a graph's replay
+    assert set(whole) > {"median_ms", "p99_ms", "host_ms"}
     assert document == {
         "ok": True,
         "engine": str(engine),
@@ -122,7 +125,7 @@ def test_bench_reports_the_device_clock(cli, fake, tmp_path):
         "notes": [],
     }
     text = cli("bench", engine, "--runs", 1).out
-    assert "batch 2" in text and "are not counted" in text
+    assert "batch 2" in text and "are not counted" in text and "engine 1.000, copy out" in text
     assert bench(engine, feeds={"image": np.zeros((3, 3, 8, 8))}, runs=1).batch == 3
     refused = cli("bench", engine, "--batch", 5)
     assert refused.status == 2 and "1 to 4, not 5" in refused.err

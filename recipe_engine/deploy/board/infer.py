@@ -10,6 +10,7 @@ import importlib
 import json
 import os
 import sys
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -22,42 +23,64 @@ else:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 DTYPES = {"FLOAT": "f4", "HALF": "f2", "INT8": "i1", "UINT8": "u1", "INT32": "i4", "INT64": "i8", "BOOL": "?"}
+NON_BLOCKING, THREAD_LOCAL = 1, 1  # a stream's flag and a capture's mode, in cuda.h
 
 
 class Gpu:
-    """Device memory, straight from the driver."""
+    """Memory, a stream and CUDA graphs, straight from the driver."""
 
     def __init__(self) -> None:
         self.driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-        device, context = ctypes.c_int(), ctypes.c_void_p()
+        device, context, self.stream = ctypes.c_int(), ctypes.c_void_p(), ctypes.c_void_p()
         self.call("cuInit", 0)
         self.call("cuDeviceGet", ctypes.pointer(device), 0)
         self.call("cuDevicePrimaryCtxRetain", ctypes.pointer(context), device)
         self.call("cuCtxSetCurrent", context)
-        self.buffers: dict[str, tuple[int, int]] = {}
+        self.call("cuStreamCreate", ctypes.pointer(self.stream), NON_BLOCKING)
 
     def call(self, function: str, *arguments: Any) -> None:
         status = getattr(self.driver, function)(*arguments)
         if status:
             raise RuntimeError(f"{function} failed with CUDA error {status}")
 
-    def reserve(self, name: str, size: int) -> int:
-        address, held = self.buffers.get(name, (0, -1))
-        if size > held:
-            if address:
-                self.call("cuMemFree_v2", ctypes.c_uint64(address))
-            new = ctypes.c_uint64()
-            self.call("cuMemAlloc_v2", ctypes.pointer(new), ctypes.c_size_t(max(size, 1)))
-            self.buffers[name] = new.value, size
-        return self.buffers[name][0]
+    def wait(self) -> None:
+        self.call("cuStreamSynchronize", self.stream)
 
-    def copy(self, name: str, array: Any, to_device: bool) -> None:
-        device, host = ctypes.c_uint64(self.buffers[name][0]), ctypes.c_void_p(array.ctypes.data)
-        if to_device:
-            self.call("cuMemcpyHtoD_v2", device, host, ctypes.c_size_t(array.nbytes))
-            self.call("cuCtxSynchronize")
-        else:
-            self.call("cuMemcpyDtoH_v2", host, device, ctypes.c_size_t(array.nbytes))
+    def capture(self, work: "Callable[[], bool]") -> "ctypes.c_void_p | None":
+        """`work` as a CUDA graph, or None where it waits on the host."""
+        graph, instance = ctypes.c_void_p(), ctypes.c_void_p()
+        self.call("cuStreamBeginCapture_v2", self.stream, THREAD_LOCAL)
+        has_worked = work()
+        if self.driver.cuStreamEndCapture(self.stream, ctypes.pointer(graph)):
+            return None
+        has_failed = not has_worked or self.driver.cuGraphInstantiate(
+            ctypes.pointer(instance), graph, None, None, ctypes.c_size_t(0)
+        )
+        self.call("cuGraphDestroy", graph)
+        return None if has_failed else instance
+
+
+class Buffer:
+    """One tensor on the GPU, and in page-locked host memory, which the GPU copies without the CPU."""
+
+    def __init__(self, gpu: Gpu, shape: "tuple[int, ...]", dtype: str) -> None:
+        self.gpu, self.device, self.host = gpu, ctypes.c_uint64(), ctypes.c_void_p()
+        self.size = ctypes.c_size_t(max(int(np.prod(shape)), 1) * np.dtype(dtype).itemsize)
+        gpu.call("cuMemAlloc_v2", ctypes.pointer(self.device), self.size)
+        gpu.call("cuMemAllocHost_v2", ctypes.pointer(self.host), self.size)
+        memory: Any = (ctypes.c_char * self.size.value).from_address(self.host.value or 0)
+        self.array: Any = np.ndarray(shape, dtype, memory)
+
+    def copy_in(self, values: Any) -> None:
+        self.array[...] = values
+        self.gpu.call("cuMemcpyHtoDAsync_v2", self.device, self.host, self.size, self.gpu.stream)
+
+    def copy_out(self) -> None:
+        self.gpu.call("cuMemcpyDtoHAsync_v2", self.host, self.device, self.size, self.gpu.stream)
+
+    def free(self) -> None:
+        self.gpu.call("cuMemFree_v2", self.device)
+        self.gpu.call("cuMemFreeHost", self.host)
 
 
 class Engine:
@@ -81,25 +104,62 @@ class Engine:
         if self.engine is None:
             raise RuntimeError(f"TensorRT {trt.__version__} cannot load {path}; run build.sh on this machine")
         self.context = self.engine.create_execution_context()
+        self.buffers: dict[str, Buffer] = {}
+        self.input_shapes: dict[str, Any] = {}
+        self.graph: ctypes.c_void_p | None = None
+        # A graph would leave out any work that a plugin of your own does on the host, and DLA cannot be captured.
+        self.replays = not model["plugins"] and model.get("dla_core") is None
 
     def run(self, feeds: "dict[str, Any]") -> "dict[str, Any]":
+        self.start(feeds)
+        return self.finish()
+
+    def start(self, feeds: "dict[str, Any]") -> None:
+        """Returns while the GPU works, so that the host can prepare the next picture before it calls `finish`."""
+        self.gpu.wait()
+        is_new = {name: array.shape for name, array in feeds.items()} != self.input_shapes
+        if is_new:
+            self.allocate(feeds)
+        for name, array in feeds.items():
+            self.buffers[name].copy_in(array)
+        if is_new and self.replays and self.enqueue():  # the first run with a shape does work that a graph cannot hold
+            self.gpu.wait()
+            self.graph = self.gpu.capture(self.enqueue)
+            if not self.graph:
+                self.replays = False
+                self.enqueue()  # takes the error that the CUDA runtime has kept from the capture
+        if self.graph:
+            self.gpu.call("cuGraphLaunch", self.graph, self.gpu.stream)
+        elif not self.enqueue():
+            raise RuntimeError("TensorRT could not run the engine")
+        for name, buffer in self.buffers.items():
+            if name not in feeds:
+                buffer.copy_out()
+
+    def finish(self) -> "dict[str, Any]":
+        self.gpu.wait()
+        return {name: buffer.array.copy() for name, buffer in self.buffers.items() if name not in self.input_shapes}
+
+    def enqueue(self) -> bool:
+        if self.has_named_tensors:
+            return bool(self.context.execute_async_v3(self.gpu.stream.value))
+        addresses = [buffer.device.value for buffer in self.buffers.values()]
+        return bool(self.context.execute_async_v2(addresses, self.gpu.stream.value))
+
+    def allocate(self, feeds: "dict[str, Any]") -> None:
         """Every input and output gets a buffer, sized once the inputs' shapes are set."""
-        arrays, addresses = {}, []
-        tensors = self.bind_by_name(feeds) if self.has_named_tensors else self.bind_by_index(feeds)
-        for name, dtype, shape in tensors:
+        if self.graph:
+            self.gpu.call("cuGraphExecDestroy", self.graph)
+        for buffer in self.buffers.values():
+            buffer.free()
+        self.graph, self.buffers, self.input_shapes = None, {}, {}
+        for name, dtype, shape in self.bind_by_name(feeds) if self.has_named_tensors else self.bind_by_index(feeds):
             if -1 in tuple(shape) or (name in feeds and feeds[name].shape != tuple(shape)):
                 raise RuntimeError(f"the inputs do not fit the engine, whose {name} is {tuple(shape)}")
-            arrays[name] = np.empty(tuple(shape), DTYPES[str(dtype).split(".")[-1]])
-            addresses.append(self.gpu.reserve(name, arrays[name].nbytes))
-            if name in feeds:
-                arrays[name][...] = feeds[name]
-                self.gpu.copy(name, arrays[name], to_device=True)
-        if not self.context.execute_v2(addresses):
-            raise RuntimeError("TensorRT could not run the engine")
-        outputs = {name: array for name, array in arrays.items() if name not in feeds}
-        for name, array in outputs.items():
-            self.gpu.copy(name, array, to_device=False)
-        return outputs
+            self.buffers[name] = Buffer(self.gpu, tuple(shape), DTYPES[str(dtype).split(".")[-1]])
+            if self.has_named_tensors:
+                self.context.set_tensor_address(name, self.buffers[name].device.value)
+        self.input_shapes = {name: array.shape for name, array in feeds.items()}
 
     def bind_by_index(self, feeds: "dict[str, Any]") -> "list[tuple[str, Any, Any]]":
         """Set the inputs' shapes, and give each tensor's name, type and shape. Before TensorRT 8.5."""
@@ -131,6 +191,21 @@ def read_picture(path: str, model: "dict[str, Any]") -> "tuple[Any, tuple[int, i
     return np.broadcast_to(preprocessing.to_input(picture, feed), feed.shape), (picture.shape[1], picture.shape[0])
 
 
+def run_on_pictures(engine: Engine, paths: "list[str]", model: "dict[str, Any]") -> "Iterator[tuple[str, Any, Any]]":
+    """Each picture's path, outputs and size. The next picture is read while the GPU works."""
+    under_way = None
+    for path in paths:
+        try:
+            array, size = read_picture(path, model)
+        finally:
+            if under_way:
+                yield under_way[0], engine.finish(), under_way[1]
+        engine.start({model["picture"]["name"]: array})
+        under_way = path, size
+    if under_way:
+        yield under_way[0], engine.finish(), under_way[1]
+
+
 def detections(outputs: "dict[str, Any]", model: "dict[str, Any]") -> "tuple[Any, Any, Any]":
     """The first image's boxes, as left, top, right and bottom from 0 to 1, with their scores and classes."""
     return detector.first_image(outputs, model)
@@ -156,9 +231,7 @@ def main() -> int:
     if arguments.pictures and not model["picture"]:
         raise RuntimeError("this model does not take one picture; import Engine from this file, and feed it arrays")
     engine = Engine(arguments.engine, model)
-    for path in arguments.pictures:
-        array, size = read_picture(path, model)
-        outputs = engine.run({model["picture"]["name"]: array})
+    for path, outputs, size in run_on_pictures(engine, arguments.pictures, model):
         results = describe(outputs, size, model, arguments.min_score)
         print(json.dumps(dict(image=path, **results)))
         for warning in results.get("warnings", ()):

@@ -1,6 +1,6 @@
 """Instance masks as DeepStream's stock parser reads them.
 
-PARSER was written for TAO's instance segmenters. It wants a row of y1, x1, y2, x2, class and score for each detection, in the
+PARSER was written for TAO's segmenters. It wants a row of y1, x1, y2, x2, class and score for each detection, in the
 input's pixels, and for each row a small mask over the box for every class, of which it reads the row's own.
 """
 

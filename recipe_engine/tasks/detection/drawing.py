@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from recipe_engine.images.loading import Picture
 from recipe_engine.standalone.geometry import turned_corners
-from recipe_engine.tasks.captions import LONGEST_CAPTION, as_png, font_for
+from recipe_engine.tasks.captions import LONGEST_CAPTION, font_for
 from recipe_engine.tasks.prediction import DetectedObject
 
 _GOLDEN_TURN = 0.618034  # steps of this round the colour wheel keep neighbouring classes apart
@@ -19,8 +19,8 @@ _VISIBLE_KEYPOINT = 0.5  # one that scores less is not drawn
 _FAR = 1e5  # pixels; Pillow is slow to draw lines that end far outside the picture
 
 
-def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> bytes:
-    """A PNG. The best detections are drawn last, so that they lie on top."""
+def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> Image.Image:
+    """The best detections are drawn last, so that they lie on top."""
     image = Image.fromarray(picture)
     pen = ImageDraw.Draw(image)
     thickness = max(2, max(image.size) // 400)
@@ -40,7 +40,7 @@ def draw_detections(picture: Picture, detections: Sequence[DetectedObject]) -> b
         x, y = max(min(left, image.width - width - 2), 0), max(top - height - 2, 0)
         pen.rectangle((x, y, x + width + 2, y + height + 2), fill=colour)
         pen.text((x + 2, y + 1), caption, "black", font)
-    return as_png(image)
+    return image
 
 
 def _outline(pen: ImageDraw.ImageDraw, item: DetectedObject, size: tuple[int, int], width: int) -> tuple[float, float]:

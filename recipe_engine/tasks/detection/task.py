@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from PIL.Image import Image
 
 from recipe_engine.errors import InputError
 from recipe_engine.files import write_bytes
@@ -18,7 +19,7 @@ from recipe_engine.graph.edit import rename
 from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.importing import import_model
 from recipe_engine.images.datasets.base import DataSet
-from recipe_engine.images.loading import load_picture
+from recipe_engine.images.loading import Picture, load_picture
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.standalone.detections import (
     CANDIDATE_COUNT,
@@ -34,6 +35,7 @@ from recipe_engine.standalone.preprocessing import ImageTransform, picture_size
 from recipe_engine.standalone.tolerances import FP16, Tolerance
 from recipe_engine.tasks.agreement import Agreement
 from recipe_engine.tasks.base import Inference, Nvinfer, Presentation, Task, lines_of
+from recipe_engine.tasks.captions import as_png
 from recipe_engine.tasks.detection import deepstream, deepstream_masks
 from recipe_engine.tasks.detection.agreement import DetectionAgreement
 from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates, exhausted_budget
@@ -51,7 +53,7 @@ _SAMPLE_CANDIDATES = 2000  # boxes that a bundle keeps, to tell a tie from a fau
 
 class DetectionTask(Task):
     name = "detection"
-    splits_by_image = True
+    splits_by_image = draws = True
     takes_noise = False
     noise_warning = "the input is noise, and the time of NMS depends on the picture: give --images"
     weak_sample_note = (
@@ -110,6 +112,9 @@ class DetectionTask(Task):
     def file_names(self, stems: Sequence[str]) -> list[str]:
         return [f"{stem}.detections.png" for stem in stems]
 
+    def draw(self, picture: Picture, prediction: Prediction) -> Image:
+        return draw_detections(picture, prediction.detections or ())
+
     def present(self, predictions: Sequence[Prediction], files: Sequence[Path], min_score: float) -> Presentation:
         shown = [
             replace(each, detections=tuple(item for item in each.detections or () if item.score >= min_score))
@@ -119,7 +124,7 @@ class DetectionTask(Task):
         if hidden := _count(predictions) - _count(shown):
             notes.append(f"{hidden} detection(s) scored under {min_score:g} are left out; `--min-score 0` keeps all")
         for path, prediction in zip(files, shown, strict=False):
-            write_bytes(path, draw_detections(load_picture(str(prediction.image)), prediction.detections or ()))
+            write_bytes(path, as_png(self.draw(load_picture(str(prediction.image)), prediction)))
         return Presentation(shown, lines_of(shown), notes)
 
     def map_to_frame(self, chain: Chain, transform: ImageTransform) -> tuple[ModelInfo | None, dict[str, str]]:

@@ -56,7 +56,7 @@ def choose_implementation(conversion: Conversion, rules: Detection, source_has_n
 
 
 def _is_portable_fastest(conversion: Conversion, rules: Detection) -> bool:
-    """Its time grows with the batch and the square of the candidates, and EfficientNMS's far less."""
+    """Its time grows with the batch and the square of the candidates, and a plugin's far less."""
     limit: int = conversion.target.pick(table("releases")["nms"]["portable_leads_up_to"])
     return max(conversion.batch) * _candidates(conversion, rules) ** 2 <= limit
 

@@ -12,7 +12,8 @@ CUstreamCaptureMode = enum.IntEnum("CUstreamCaptureMode", "CU_STREAM_CAPTURE_MOD
 CUresult = enum.IntEnum("CUresult", {"CUDA_SUCCESS": 0, "CUDA_ERROR_INVALID_VALUE": 1, "CUDA_ERROR_NO_DEVICE": 100})
 OK, INVALID = CUresult.CUDA_SUCCESS, CUresult.CUDA_ERROR_INVALID_VALUE
 blocks = {}
-state = SimpleNamespace(clock=0.0, capture=None)
+pinned = set()
+state = SimpleNamespace(clock=0.0, capture=None, context=0)
 
 
 def holds(address, size):
@@ -43,7 +44,12 @@ def cuDevicePrimaryCtxRetain(device):
     return OK, 1
 
 
+def cuCtxGetCurrent():
+    return OK, state.context
+
+
 def cuCtxSetCurrent(context):
+    state.context = context
     return (OK,)
 
 
@@ -75,6 +81,27 @@ def cuMemcpyDtoHAsync(host, device, size, stream):
     return (OK if holds(device, size) and ctypes.memmove(host, device, size) else INVALID,)
 
 
+def cuMemcpyDtoDAsync(target, source, size, stream):
+    return cuMemcpyHtoDAsync(target, source, size, stream) if holds(source, size) else (INVALID,)
+
+
+def cuMemHostRegister(address, size, flags):
+    pinned.add(address)
+    return (OK,)
+
+
+def cuMemHostUnregister(address):
+    pinned.remove(address)
+    return (OK,)
+
+
+def _destroy(handle):
+    return (OK,)
+
+
+cuStreamDestroy = cuEventDestroy = cuGraphDestroy = cuGraphExecDestroy = _destroy
+
+
 def cuEventCreate(flags):
     return OK, SimpleNamespace(time=None)
 
@@ -99,7 +126,7 @@ def cuStreamBeginCapture(stream, mode):
 
 def cuStreamEndCapture(stream):
     graph, state.capture = state.capture, None
-    return OK, graph
+    return (INVALID if os.environ.get("FAKE_NO_CAPTURE") else OK), graph
 
 
 def cuGraphInstantiate(graph, flags):

@@ -1,0 +1,77 @@
+"""Arrays in memory that the parent and the child process share, so that only their layout crosses the pipe."""
+
+from __future__ import annotations
+
+import math
+import mmap
+import os
+import secrets
+import sys
+import weakref
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from recipe_engine.runtime.tensors import Array, Shape
+
+_ALIGNMENT = 256
+
+
+class Layout(NamedTuple):
+    block: str
+    size: int
+    arrays: dict[str, tuple[str, Shape, int]]  # each one's type, shape and offset
+
+
+class Block:
+    """Made where no name is given, else opened. `multiprocessing` would use /dev/shm, which is 64 MB in a container."""
+
+    def __init__(self, size: int, name: str | None = None) -> None:
+        if sys.platform == "win32":
+            self.name = name or f"recipe-engine-{secrets.token_hex(8)}"
+            memory = mmap.mmap(-1, size, self.name)
+        else:
+            file = os.open(name, os.O_RDWR) if name else os.memfd_create("recipe-engine")
+            weakref.finalize(self, os.close, file)
+            os.ftruncate(file, size)
+            self.name = name or f"/proc/{os.getpid()}/fd/{file}"
+            memory = mmap.mmap(file, size)
+        self.bytes = np.frombuffer(memory, np.uint8)
+
+
+class Mailbox:
+    """One side's view of a block that grows to the largest arrays that it has held."""
+
+    def __init__(self) -> None:
+        self.block: Block | None = None
+
+    def arrange(self, kinds: Mapping[str, tuple[str, Shape]]) -> Layout:
+        """Room for arrays of these types and shapes, on the side that writes."""
+        arrays, end = {}, 0
+        for name, (dtype, shape) in kinds.items():
+            arrays[name] = dtype, shape, end
+            end += _round_up(math.prod(shape) * np.dtype(dtype).itemsize, _ALIGNMENT)
+        if self.block is None or end > len(self.block.bytes):
+            self.block = Block(_round_up(end + 1, mmap.PAGESIZE))
+        return Layout(self.block.name, len(self.block.bytes), arrays)
+
+    def views(self, layout: Layout) -> dict[str, Array]:
+        if self.block is None or len(self.block.bytes) != layout.size:
+            self.block = Block(layout.size, layout.block)
+        memory = self.block.bytes.data
+        return {name: np.ndarray(shape, dtype, memory, at) for name, (dtype, shape, at) in layout.arrays.items()}
+
+    def put(self, arrays: Mapping[str, Array]) -> Layout:
+        layout = self.arrange({name: (array.dtype.str, array.shape) for name, array in arrays.items()})
+        for name, view in self.views(layout).items():
+            view[...] = arrays[name]
+        return layout
+
+    def take(self, layout: Layout) -> dict[str, Array]:
+        """Copies, since the next run overwrites the block."""
+        return {name: view.copy() for name, view in self.views(layout).items()}
+
+
+def _round_up(size: int, step: int) -> int:
+    return -(-size // step) * step

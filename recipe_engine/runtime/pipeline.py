@@ -1,0 +1,95 @@
+"""Runs that start and finish apart, so that one's copies and the host's work overlap with another's engine."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping
+
+from recipe_engine.runtime.device import Buffer, Device
+from recipe_engine.runtime.exchange import Block, Layout, Mailbox
+from recipe_engine.runtime.gpu_arrays import GpuArray
+from recipe_engine.runtime.session import Session
+from recipe_engine.runtime.tensors import Array
+
+
+class _PinnedMailbox(Mailbox):
+    """The GPU copies to and from page-locked memory by itself, and from any other only through the CPU."""
+
+    def __init__(self, device: Device) -> None:
+        super().__init__()
+        self._device = device
+        self._pinned: Block | None = None
+
+    def views(self, layout: Layout) -> dict[str, Array]:
+        views = super().views(layout)
+        if self.block and self.block is not self._pinned:
+            self.release()
+            self._device.pin(self.block.bytes)
+            self._pinned = self.block
+        return views
+
+    def release(self) -> None:
+        if self._pinned:
+            self._device.wait()
+            self._device.unpin(self._pinned.bytes)
+            self._pinned = None
+
+
+class _Lane:
+    """All that one run needs for itself."""
+
+    results: Layout
+
+    def __init__(self, device: Device) -> None:
+        self.inputs, self.outputs = _PinnedMailbox(device), _PinnedMailbox(device)
+        self.staged: dict[str, Buffer] = defaultdict(lambda: Buffer(device))
+        self.marks = [device.new_event() for _ in range(4)]  # around the copy in, the engine and the copy out
+
+
+class Pipeline:
+    def __init__(self, session: Session, device: Device) -> None:
+        self._session, self._device = session, device
+        self._lanes: dict[int, _Lane] = defaultdict(lambda: _Lane(device))
+        self._copy_stream = device.new_stream()
+
+    def start(self, number: int, layout: Layout, on_gpu: Mapping[str, GpuArray], overlap: bool) -> None:
+        """With `overlap`, the inputs are copied while an earlier run still reads the engine's own buffers."""
+        lane, session, device = self._lanes[number], self._session, self._device
+        feeds: dict[str, Array | GpuArray] = {**lane.inputs.views(layout), **on_gpu}
+        targets = session.bind(feeds)
+        for array in on_gpu.values():
+            device.wait(array.stream)
+        device.mark(lane.marks[0])
+        if overlap:
+            for name in targets:
+                device.copy_in(lane.staged[name].reserve(feeds[name].nbytes), feeds[name], self._copy_stream)
+            device.wait(self._copy_stream)  # the caller may now reuse its arrays
+        for name, address in targets.items():
+            if overlap:
+                device.copy(address, lane.staged[name].address, feeds[name].nbytes)
+            else:
+                device.copy_in(address, feeds[name])
+        device.mark(lane.marks[1])
+        session.launch()
+        device.mark(lane.marks[2])
+        lane.results = lane.outputs.arrange(session.output_kinds())
+        session.copy_out(lane.outputs.views(lane.results))
+        device.mark(lane.marks[3])
+
+    def finish(self, number: int) -> Layout:
+        self._device.wait_for(self._lanes[number].marks[3])
+        return self._lanes[number].results
+
+    def stage_times(self, number: int) -> list[float]:
+        """Milliseconds that the lane's last run took to copy in, in the engine, and to copy out."""
+        return [self._device.between(*pair) for pair in itertools.pairwise(self._lanes[number].marks)]
+
+    def release(self) -> None:
+        self._device.wait()
+        self._session.release()
+        for lane in self._lanes.values():
+            lane.inputs.release()
+            lane.outputs.release()
+            for buffer in lane.staged.values():
+                buffer.release()

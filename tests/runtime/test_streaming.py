@@ -1,0 +1,89 @@
+"""Runs that overlap, CUDA graph replay, and inputs on the GPU, with a stand-in for TensorRT."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import recipe_engine
+from recipe_engine.errors import InputError
+from recipe_engine.metadata import Feed
+from recipe_engine.runtime.runner import Engine
+from recipe_engine.standalone.preprocessing import to_input
+
+from ..support import ROOT
+from .gpu_feeds import through_dlpack, through_interface
+from .support import FAKES, RANGED, make_info, save
+
+FRAME = "g (uint8[1,4,6,3] x) => (float[1,4,6,3] y) { y = Cast<to = 1>(x) }"
+FRAME_INFO = make_info(inputs=[Feed("x", "uint8", [1, 4, 6, 3], "nhwc")], batch=[1, 1, 1])
+PIXELS = np.zeros((4, 6, 3), np.uint8)
+
+
+@pytest.fixture
+def built(fake, tmp_path):
+    fake()
+    return lambda text, info: recipe_engine.build(save(tmp_path / "m.onnx", text, info), target="8.5").engine
+
+
+@pytest.mark.parametrize("can_capture", [True, False])
+def test_a_graph_is_replayed_while_the_shapes_stay(built, monkeypatch, can_capture):
+    monkeypatch.setenv("FAKE_NO_CAPTURE", "" if can_capture else "1")
+    clock = []
+    with Engine(built(RANGED, make_info())) as engine:
+        for step, batch in enumerate((2, 2, 2, 4, 4, 4)):
+            assert engine.run({"x": np.full((batch, 3), step)})["y"][:, 0].tolist() == [2 * step + 1] * batch
+            clock.append(engine.stage_times()[1])
+    assert clock == ([2, 1, 1, 2, 1, 1] if can_capture else [2, 4, 2, 2, 2, 2])
+
+
+def test_runs_under_way_keep_their_own_results_as_the_shared_memory_grows(built):
+    text = "g (float[N,3] x) => (float[N,3] y) { y = Neg(x) }"
+    with Engine(built(text, make_info(batch=[1, 1, 5000]))) as engine:
+        for sizes in ((1, 2, 3), (5000, 700, 1), (2, 5000, 3000)):
+            feeds = [np.random.default_rng(size).random((size, 3), np.float32) for size in sizes]
+            waits = [engine.start({"x": x}) for x in feeds]
+            engine.start({"x": feeds[0]})  # nobody waits for this one
+            for x, finish in reversed(list(zip(feeds, waits, strict=True))):
+                np.testing.assert_array_equal(finish()["y"], -x)
+
+
+def test_overlap_gives_every_result_before_a_bad_picture(built):
+    with recipe_engine.load(built(FRAME, FRAME_INFO)) as model:
+        found = []
+        with pytest.raises(InputError, match="not a picture"):
+            found.extend(model.predict([PIXELS + 1, PIXELS + 2, PIXELS + 3, 4], overlap=True))
+        assert [each.outputs["y"].max() for each in found] == [1, 2, 3]
+
+
+def test_frames_on_the_gpu_give_the_hosts_results(built):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(FAKES), str(ROOT)])}
+    command = [sys.executable, "-m", "tests.runtime.gpu_feeds", built(FRAME, FRAME_INFO)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("offer", [through_interface, through_dlpack])
+def test_gpu_arrays_that_do_not_fit_are_refused(built, tmp_path, offer):
+    with recipe_engine.load(built(FRAME, FRAME_INFO)) as model:
+        for like, says in (
+            (np.zeros((8, 6, 3), np.uint8), "--frame 6x8"),
+            (np.zeros((4, 8, 3), np.uint8)[:, :6], "contiguous"),
+            (PIXELS.astype(np.float16), "is uint8, and the array on the GPU is float16"),
+            (PIXELS[0], "not a picture"),
+        ):
+            with pytest.raises(InputError, match=says):
+                model(offer(64, like))
+        with pytest.raises(InputError, match="on GPU 1"):
+            model(through_dlpack(64, PIXELS, device=1))
+    with recipe_engine.load(tmp_path / "m.onnx") as model, pytest.raises(InputError, match="needed on the host"):
+        model(offer(64, PIXELS))
+
+
+@pytest.mark.parametrize("colours", ["rgb", "bgr"])
+def test_a_cameras_own_frame_is_not_copied_before_it_is_fed(colours):
+    frame = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)
+    fed = to_input(frame[..., ::-1] if colours == "bgr" else frame, Feed("x", "uint8", [1, 4, 6, 3], "nhwc", colours))
+    assert fed.flags.c_contiguous and np.shares_memory(fed, frame) and np.array_equal(fed, frame)
