@@ -122,10 +122,9 @@ def _median_ms(results: Callable[[list[Picture]], Iterable[object]], frames: lis
 
 def time_all(work: Path, photos: Path) -> None:
     frames = [cv2.resize(load_picture(path), FRAME) for path in find_pictures([photos])[:8]]
-    built = [side for side in SIDES if (work / f"{side}.engine").exists()]
     with ThreadPoolExecutor() as threads:
         loading = threads.submit(recipe_engine.load, work / "frame.engine")
-        engines = dict(zip(built, threads.map(Engine, [work / f"{side}.engine" for side in built]), strict=True))
+        engines = dict(zip(SIDES, threads.map(Engine, [work / f"{side}.engine" for side in SIDES]), strict=True))
     usual, ours = UsualWay(work / "raw.engine"), loading.result()
     print("boxes in each frame:", [(len(usual(frame)), len(ours(frame).detections)) for frame in frames])
     ways = {

@@ -181,7 +181,7 @@ def _write_model(
     plan = make_plan(model, target, options)
     save_model(model, root / inside / "model.onnx")
     save_cache(plan, root / inside / "model.onnx")
-    stamp, _ = make_stamp(plan.info, module_of(target), "", plan.options.dla_core)
+    stamp, _ = make_stamp(plan.info, module_of(target), "", plan.options.dla_core, plan.replays)
     _write(root / inside / "build.json", _json(builder_settings(model, plan, stamp)))
     words = trtexec_words(
         model, plan, Path(inside, "model.onnx").as_posix(), Path(inside, "model.engine.part").as_posix()
@@ -228,6 +228,7 @@ def _description(
         "plugins": list(plan.options.plugins or ()),
         "version_compatible": bool(plan.options.version_compatible),
         "dla_core": plan.options.dla_core,
+        "cuda_graph": plan.replays,
         "inputs": list(sample.feeds),
         "outputs": list(sample.outputs),
         "picture": asdict(feed) if feed else None,

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from recipe_engine.errors import InputError
+from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike
 from recipe_engine.images.loading import find_pictures, load_picture
 from recipe_engine.jobs.picture_batch import PictureBatch
@@ -91,7 +91,7 @@ def bench(
         raise InputError("`feeds` already decides the data and the batch", help="leave out `images` and `batch`")
     pictures = find_pictures(images)
     report = progress or (lambda message: None)
-    notes = []
+    notes, plugins = [], list(plugins)
     with Engine(engine, plugins=plugins) as loaded:
         data = "feeds" if feeds is not None else "images" if pictures else "noise"
         arrays = fit_feeds(feeds if feeds is not None else _make_feeds(loaded, pictures, batch), loaded.inputs)
@@ -103,15 +103,24 @@ def bench(
         plain = loaded.time(arrays, runs, cuda_graph=False)
         assert plain
         by_layer = loaded.time_layers(arrays, runs) if layers else {}
-        graph = loaded.time(arrays, runs, cuda_graph=True)
-        if graph is None:
-            notes.append("no CUDA graph: the engine waits on the host, as data-dependent shapes, loops and branches do")
-        return BenchResult(
-            Path(engine), gpu, loaded.tensorrt, items, runs, data,
-            summarise(*plain, items), summarise(*graph, items) if graph else None,
-            tuple(LayerTime(*layer) for layer in by_layer.items()), tuple(notes),
-            time_frames(loaded, _frame_work(loaded, arrays, pictures, items, is_given=feeds is not None), runs),
-        )  # fmt: skip
+        whole = time_frames(loaded, _frame_work(loaded, arrays, pictures, items, is_given=feeds is not None), runs)
+    # Before 8.6 a profile serves one context at a time, and a failed capture leaves the engine unfit to run.
+    with Engine(engine, plugins=plugins) as loaded:
+        graph = _time_graph(loaded, arrays, runs)
+    if graph is None:
+        notes.append("no CUDA graph: the engine waits on the host, as data-dependent shapes, loops and branches do")
+    return BenchResult(
+        Path(engine), gpu, loaded.tensorrt, items, runs, data,
+        summarise(*plain, items), summarise(*graph, items) if graph else None,
+        tuple(LayerTime(*layer) for layer in by_layer.items()), tuple(notes), whole,
+    )  # fmt: skip
+
+
+def _time_graph(engine: Engine, arrays: dict[str, Array], runs: int) -> tuple[list[float], float] | None:
+    try:
+        return engine.time(arrays, runs, cuda_graph=True)
+    except BuildError:  # the same inputs have just run without a graph, so the capture is what failed
+        return None
 
 
 def _frame_work(

@@ -93,7 +93,7 @@ def build(
     notes = [*plan.notes, *filter(None, [patch_note(release, here)])]
     precision = str(plan.options.precision)
     built_info = info and replace(info, precision=precision)
-    name, sidecar = make_stamp(built_info, here.module, here.version, plan.options.dla_core)
+    name, sidecar = make_stamp(built_info, here.module, here.version, plan.options.dla_core, plan.replays)
     store = default_store(here, plan)
 
     report(f"building {output} in {precision} with {here.label}")

@@ -20,6 +20,7 @@ from recipe_engine.runtime.features import has
 from recipe_engine.runtime.option_values import Shape, ShapeRange, shape_text
 from recipe_engine.runtime.options import OPTIONS, USER_ONLY, BuildOptions, in_effect, lacking, validate
 from recipe_engine.runtime.output_shapes import expected_shapes
+from recipe_engine.runtime.replay import can_replay
 from recipe_engine.runtime.tensors import Tensor
 from recipe_engine.targets.releases import Target, resolve_target
 from recipe_engine.targets.skeleton import all_nodes
@@ -41,6 +42,7 @@ class Plan:
     fp32_nodes: list[str]  # what an FP16 build holds in FP32
     int8_flag: bool
     scales: dict[str, float]  # for a calibration cache; empty where there is none
+    replays: bool  # whether the engine can run as a CUDA graph
 
 
 def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> Plan:
@@ -82,7 +84,8 @@ def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | No
     int8_flag = (bool(scales) or has_qdq(model)) and not target.strongly_typed
     int8_nodes = quantized_nodes(model)
     held = [name for name in held if name not in int8_nodes]  # a constraint would contradict their types
-    return Plan(target, merged, info, needs_fp16_graph, tuple(notes), flag, held, int8_flag, scales)
+    replays = can_replay(model, merged)
+    return Plan(target, merged, info, needs_fp16_graph, tuple(notes), flag, held, int8_flag, scales, replays)
 
 
 def _cache_scales(

@@ -62,7 +62,8 @@ class Engine:
         here = _choose_tensorrt(builder)
         self.tensorrt = here.label
         libraries = [str(library) for library in plugins]
-        self._loading = ("load", here.module, str(self.path.absolute()), libraries, builder and builder.dla_core)
+        core, replays = (builder.dla_core, builder.replays) if builder else (None, False)
+        self._loading = ("load", here.module, str(self.path.absolute()), libraries, core, replays)
         self._link, self._moving = _Link(Child()), threading.Lock()
         try:
             loaded = self._link.worker.call(*self._loading)

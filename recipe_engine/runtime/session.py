@@ -115,7 +115,6 @@ class Session:
         try:
             return CudaGraph(self._device, self.enqueue)
         except TensorRTFailure:
-            self.api.enqueue(self._device.stream)  # takes the error that the CUDA runtime has kept from the capture
             return None
 
     def _drop_graph(self) -> None:

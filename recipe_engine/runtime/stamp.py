@@ -21,13 +21,14 @@ from recipe_engine.metadata import KEY, ModelInfo
 
 NAME_LIMIT = 4095  # bytes; NvInfer.h allows 4096 with the terminator
 _STAMP = KEY + r"/(\w+)/([\w.]*)/([0-9a-f]*)/([\w=-]*)"
-_DLA = "_dla"  # after the version, where the core can be read before the engine is loaded
+_DLA, _REPLAYS = "_dla", "_graph"  # after the version, where they can be read before the engine is loaded
 
 
 class Origin(NamedTuple):
     module: str
     version: str  # empty where a bundle built the engine
     dla_core: int | None
+    replays: bool = False  # whether the engine can run as a CUDA graph
 
 
 def sidecar_path(engine: Path) -> Path:
@@ -35,11 +36,11 @@ def sidecar_path(engine: Path) -> Path:
 
 
 def make_stamp(
-    info: ModelInfo | None, module: str, version: str, dla_core: int | None = None
+    info: ModelInfo | None, module: str, version: str, dla_core: int | None = None, replays: bool = False
 ) -> tuple[str, bytes | None]:
     """The network's name, and the sidecar's content where one is needed."""
     core = "" if dla_core is None else f"{_DLA}{dla_core}"
-    head = f"{KEY}/{module}/{re.sub(r'[^0-9A-Za-z.]', '.', version)}{core}/"
+    head = f"{KEY}/{module}/{re.sub(r'[^0-9A-Za-z.]', '.', version)}{core}{_REPLAYS * replays}/"
     if info is None:
         return head + "/", None
     kind = {key: value for key, value in info.int8.items() if key == "quantization"}
@@ -76,8 +77,8 @@ def built_by(engine: Path) -> Origin | None:
         match = re.match(_STAMP, data[start : start + 200].decode("latin-1")) if start >= 0 else None
     if not match:
         return None
-    version, _, core = match[2].partition(_DLA)
-    return Origin(match[1], version, int(core) if core.isdecimal() else None)
+    version, _, core = match[2].removesuffix(_REPLAYS).partition(_DLA)
+    return Origin(match[1], version, int(core) if core.isdecimal() else None, match[2].endswith(_REPLAYS))
 
 
 def _text(info: ModelInfo) -> bytes:

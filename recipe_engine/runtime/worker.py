@@ -62,10 +62,11 @@ class Worker:
             return [(-1, each) if isinstance(each, str) else (each.node(), each.desc()) for each in errors], []
         return [], shape_differences(network, shapes)
 
-    def load(self, module: str, path: str, plugins: list[str], dla_core: int | None = None) -> dict[str, Any]:
+    def load(
+        self, module: str, path: str, plugins: list[str], dla_core: int | None = None, replays: bool = False
+    ) -> dict[str, Any]:
         self._trt, self._logger = start_tensorrt(module, plugins)
-        # A graph would leave out any work that a stranger's plugin does on the host, and DLA cannot be captured.
-        self._replays = not plugins and dla_core is None
+        self._replays = replays
         self._runtime = self._trt.Runtime(self._logger)
         if hasattr(self._runtime, "engine_host_code_allowed"):
             self._runtime.engine_host_code_allowed = True  # a version-compatible engine carries its own runtime
@@ -113,7 +114,7 @@ class Worker:
         return self._runs().stage_times(lane)
 
     def measure(self, method: str, *arguments: Any) -> Any:
-        """On a context of its own, which a profiler would slow for later runs."""
+        """On a context of its own, which a profiler or a failed capture would spoil for later runs."""
         session = self._new_session()
         try:
             return getattr(session, method)(*arguments)

@@ -32,8 +32,8 @@ def unchanged(export, tmp_path_factory):
 @pytest.mark.parametrize(
     ("target", "form", "plugin", "opset", "input_type"),
     [
-        ("7.1", "batched", "BatchedNMS_TRT", 11, "float32"),
-        ("jetpack-4.6", "efficient", "EfficientNMS_TRT", 13, "float32"),
+        ("7.1", "portable", None, 11, "float32"),
+        ("jetpack-4.6.1", "efficient", "EfficientNMS_TRT", 13, "float32"),
         ("8.4", "efficient", "EfficientNMS_TRT", 17, "float32"),
         ("10.3", "efficient", "EfficientNMS_TRT", 18, "uint8"),
         ("11", "efficient", "EfficientNMS_TRT", 18, "uint8"),

@@ -12,7 +12,7 @@ from ..targets import reports
 @pytest.mark.parametrize(
     ("name", "target", "plugins"),
     [
-        ("tf2_resnet_fpn", "jetpack-4.4", ["BatchedNMS_TRT"]),  # a segfault on a Nano, then a cycle
+        ("tf2_resnet_fpn", "jetpack-4.4", []),  # a segfault on a Nano, then a cycle
         ("tf1_plain", "8.4.1", ["EfficientNMS_TRT"]),  # uint8, an endless Loop, then nbInputs == 2
         ("retinanet_dynamic_torch1", "jetpack-5.1", ["EfficientNMS_TRT"]),  # ShapeHostToDeviceNode, an empty buffer
     ],

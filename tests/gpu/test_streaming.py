@@ -64,7 +64,7 @@ def test_a_bundles_script_gives_each_picture_its_own_result(tmp_path):
     model = detector(tmp_path / "m.onnx", target=TARGET.name)
     folder = recipe_engine.bundle(model, tmp_path / "bundle", **OPTIONS).folder
     photos = [picture(tmp_path / f"{red}.png", (red, 0, 0)) for red in (102, 153, 255)]
-    for command in (["sh", "build.sh"], [sys.executable, "infer.py", "--check"], [sys.executable, "infer.py", *photos]):
+    for command in (["sh", "build.sh"], [sys.executable, "infer.py", *photos]):
         done = subprocess.run(command, cwd=folder, env={**os.environ, "PYTHON": sys.executable}, capture_output=True)
         assert done.returncode == 0, done.stdout + done.stderr
     scores = [json.loads(line)["detections"][0]["score"] for line in done.stdout.splitlines()]

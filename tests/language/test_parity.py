@@ -19,6 +19,7 @@ from recipe_engine.language.schema import recipe_schema
 from recipe_engine.language.signatures import functions, target_facts, verbs
 from recipe_engine.language.step_parser import StepParser
 from recipe_engine.targets.releases import resolve_target
+from recipe_engine.tasks.detection.regions.heads import Pyramid
 from recipe_engine.tasks.detection.source import Source
 
 from .support import SMALL, write
@@ -105,6 +106,7 @@ def test_the_steps_are_those_of_the_signatures():
     for name, verb in verbs().items():
         taken = list(inspect.signature(IMPLEMENTATIONS[name]).parameters)[1:]
         taken = [field.name for field in dataclasses.fields(Source)] if name == "detect" else taken
+        taken = [*taken[:-1], *inspect.signature(Pyramid).parameters] if taken[-1:] == ["pyramid"] else taken
         assert set(taken) == verb.arguments.keys(), name
         for parameter in verb.parameters.values():
             assert parameter.parse(parameter.default) == parameter.default

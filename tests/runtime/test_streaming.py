@@ -10,12 +10,14 @@ import pytest
 import recipe_engine
 from recipe_engine.errors import InputError
 from recipe_engine.metadata import Feed
+from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.runtime.replay import can_replay
 from recipe_engine.runtime.runner import Engine
 from recipe_engine.standalone.preprocessing import to_input
 
 from ..support import ROOT
 from .gpu_feeds import through_dlpack, through_interface
-from .support import FAKES, RANGED, make_info, save
+from .support import FAKES, RANGED, make_info, make_model, save
 
 FRAME = "g (uint8[1,4,6,3] x) => (float[1,4,6,3] y) { y = Cast<to = 1>(x) }"
 FRAME_INFO = make_info(inputs=[Feed("x", "uint8", [1, 4, 6, 3], "nhwc")], batch=[1, 1, 1])
@@ -36,7 +38,32 @@ def test_a_graph_is_replayed_while_the_shapes_stay(built, monkeypatch, can_captu
         for step, batch in enumerate((2, 2, 2, 4, 4, 4)):
             assert engine.run({"x": np.full((batch, 3), step)})["y"][:, 0].tolist() == [2 * step + 1] * batch
             clock.append(engine.stage_times()[1])
-    assert clock == ([2, 1, 1, 2, 1, 1] if can_capture else [2, 4, 2, 2, 2, 2])
+    assert clock == ([2, 1, 1, 2, 1, 1] if can_capture else [2] * 6)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "options", "replays"),
+    [
+        ("size = Shape(x)  y = Reshape(x, size)", {}, True),
+        ("y = Neg(x)", {"plugins": ["libmine.so"]}, False),
+        ("y = Neg(x)", {"dla_core": 0}, False),
+        ("y = CumSum(x, axis)", {}, False),
+        ("size = Cast<to = 7>(x)  y = Expand(x, size)", {}, False),
+        ("y = If(x) <then_branch = a () => (p) { p = Neg(x) }, else_branch = b () => (q) { q = Abs(x) }>", {}, False),
+    ],
+)
+def test_only_an_engine_that_never_waits_on_the_host_is_captured(nodes, options, replays):
+    model = make_model(f"g (float[1] x) => (float[1] y) <int64 axis = {{0}}> {{ {nodes} }}")
+    assert can_replay(model, BuildOptions(**options)) is replays
+
+
+def test_an_engine_that_does_not_say_so_is_never_captured(built):
+    path = built(RANGED, make_info())
+    path.write_bytes(path.read_bytes().replace(b"_graph/", b"/"))  # as 0.1.0 and trtexec leave it
+    with Engine(path) as engine:
+        for _ in range(3):
+            engine.run({"x": np.zeros((2, 3))})
+        assert engine.stage_times()[1] == 2
 
 
 def test_runs_under_way_keep_their_own_results_as_the_shared_memory_grows(built):

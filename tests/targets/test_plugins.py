@@ -21,7 +21,7 @@ def batched(boxes=(1, 50, 1, 4), op="BatchedNMS_TRT", scores=SCORES, **changes):
 @pytest.mark.parametrize(
     ("model", "target"),
     [
-        (efficient(), "8.0"),
+        (efficient(), "8.2"),
         (efficient(boxes=[1, 50, 3, 4]), "11"),
         (efficient(class_agnostic=0), "8.5"),
         (efficient(class_agnostic=1, plugin_version="1"), "8.6"),

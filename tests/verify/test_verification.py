@@ -25,13 +25,13 @@ def miswritten(folder, recipe, old, new):
 @pytest.mark.parametrize(
     ("name", "recipe", "old", "new"),
     [
-        (SSD, "ssd_tf2", "first_class: first_class", "first_class: 0"),
-        ("tf2_one_class_softmax", "ssd_tf2", "first_class: first_class", "first_class: 0"),
+        (SSD, "ssd_tf2", "if combined else first_class", "if combined else 0"),
+        ("tf2_one_class_softmax", "ssd_tf2", "if combined else first_class", "if combined else 0"),
         (SSD, "ssd_tf2", "iou_threshold: nms.iou_threshold", "iou_threshold: 0.55"),
         (SSD, "ssd_tf2", "max(0, nms.score_threshold)", "0.25"),
-        (SSD, "ssd_tf2", "drop_empty: true", "drop_empty: false"),
+        (SSD, "ssd_tf2", "drop_empty: not combined", "drop_empty: false"),
         (SSD, "ssd_tf2", "clip_after: window", "clip_before: window"),
-        (SSD, "ssd_tf2", "max_detections: max_detections", "max_detections: 90"),
+        (SSD, "ssd_tf2", "combined.total or max_detections", "90"),
         (SSD, "ssd_tf2", "max_per_class: nms.max_per_class", "max_per_class: 90"),
         (SSD, "ssd_tf2", "decode.width / 2", "decode.width / 1.97"),
         (RETINANET, "retinanet_torchvision", "decode.log_limit", "1.0"),
@@ -48,7 +48,7 @@ def test_a_recipe_that_misreads_its_model_fails_and_leaves_nothing(name, recipe,
 
 
 def test_a_misreading_is_found_under_the_users_own_threshold_too(convert, tmp_path):
-    recipe = miswritten(tmp_path, "ssd_tf2", "drop_empty: true", "drop_empty: false")
+    recipe = miswritten(tmp_path, "ssd_tf2", "drop_empty: not combined", "drop_empty: false")
     with pytest.raises(recipe_engine.VerificationError, match="under the source's own rules"):
         convert(SSD, recipe, parameters={"score_threshold": 0.5}, verify=True)
 

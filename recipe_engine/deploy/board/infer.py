@@ -11,6 +11,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -107,16 +108,9 @@ class Engine:
         self.buffers: dict[str, Buffer] = {}
         self.input_shapes: dict[str, Any] = {}
         self.graph: ctypes.c_void_p | None = None
-        # A graph would leave out any work that a plugin of your own does on the host, and DLA cannot be captured.
-        self.replays = not model["plugins"] and model.get("dla_core") is None
+        self.replays = model.get("cuda_graph", False)
 
     def run(self, feeds: "dict[str, Any]") -> "dict[str, Any]":
-        self.start(feeds)
-        return self.finish()
-
-    def start(self, feeds: "dict[str, Any]") -> None:
-        """Returns while the GPU works, so that the host can prepare the next picture before it calls `finish`."""
-        self.gpu.wait()
         is_new = {name: array.shape for name, array in feeds.items()} != self.input_shapes
         if is_new:
             self.allocate(feeds)
@@ -125,9 +119,7 @@ class Engine:
         if is_new and self.replays and self.enqueue():  # the first run with a shape does work that a graph cannot hold
             self.gpu.wait()
             self.graph = self.gpu.capture(self.enqueue)
-            if not self.graph:
-                self.replays = False
-                self.enqueue()  # takes the error that the CUDA runtime has kept from the capture
+            self.replays = bool(self.graph)
         if self.graph:
             self.gpu.call("cuGraphLaunch", self.graph, self.gpu.stream)
         elif not self.enqueue():
@@ -135,10 +127,8 @@ class Engine:
         for name, buffer in self.buffers.items():
             if name not in feeds:
                 buffer.copy_out()
-
-    def finish(self) -> "dict[str, Any]":
         self.gpu.wait()
-        return {name: buffer.array.copy() for name, buffer in self.buffers.items() if name not in self.input_shapes}
+        return {name: buffer.array.copy() for name, buffer in self.buffers.items() if name not in feeds}
 
     def enqueue(self) -> bool:
         if self.has_named_tensors:
@@ -191,19 +181,15 @@ def read_picture(path: str, model: "dict[str, Any]") -> "tuple[Any, tuple[int, i
     return np.broadcast_to(preprocessing.to_input(picture, feed), feed.shape), (picture.shape[1], picture.shape[0])
 
 
-def run_on_pictures(engine: Engine, paths: "list[str]", model: "dict[str, Any]") -> "Iterator[tuple[str, Any, Any]]":
-    """Each picture's path, outputs and size. The next picture is read while the GPU works."""
-    under_way = None
-    for path in paths:
-        try:
-            array, size = read_picture(path, model)
-        finally:
-            if under_way:
-                yield under_way[0], engine.finish(), under_way[1]
-        engine.start({model["picture"]["name"]: array})
-        under_way = path, size
-    if under_way:
-        yield under_way[0], engine.finish(), under_way[1]
+def read_ahead(paths: "list[str]", model: "dict[str, Any]") -> "Iterator[tuple[Any, tuple[int, int]]]":
+    """`read_picture` for each path. A thread reads the next one while the caller runs the engine."""
+    with ThreadPoolExecutor(1) as thread:
+        reading = [thread.submit(read_picture, path, model) for path in paths[:1]]
+        for path in paths[1:]:
+            reading.append(thread.submit(read_picture, path, model))
+            yield reading.pop(0).result()
+        for last in reading:
+            yield last.result()
 
 
 def detections(outputs: "dict[str, Any]", model: "dict[str, Any]") -> "tuple[Any, Any, Any]":
@@ -231,7 +217,8 @@ def main() -> int:
     if arguments.pictures and not model["picture"]:
         raise RuntimeError("this model does not take one picture; import Engine from this file, and feed it arrays")
     engine = Engine(arguments.engine, model)
-    for path, outputs, size in run_on_pictures(engine, arguments.pictures, model):
+    for path, (array, size) in zip(arguments.pictures, read_ahead(arguments.pictures, model)):
+        outputs = engine.run({model["picture"]["name"]: array})
         results = describe(outputs, size, model, arguments.min_score)
         print(json.dumps(dict(image=path, **results)))
         for warning in results.get("warnings", ()):

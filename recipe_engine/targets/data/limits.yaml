@@ -66,6 +66,7 @@ parsed_only: {NonMaxSuppression: rtx}
 
 # Where an operator's output has a shape that depends on its input's values, and the inputs that set the others' shapes.
 data_dependent: {NonZero: "*", NonMaxSuppression: "<8 || >=8.5", Unique: "*", Compress: "*"}
+parsed_as_control_flow: [If, Loop, Scan, RNN, GRU, LSTM, CumSum, ReverseSequence]  # by at least one release
 shape_inputs:
   {Reshape: [1], Expand: [1], Tile: [1], ConstantOfShape: [0], Range: [0, 1, 2], Slice: [1, 2, 4], TopK: [1], Pad: [1],
    Resize: [2, 3], Upsample: [1], OneHot: [1], Split: [1]}
