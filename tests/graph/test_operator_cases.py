@@ -18,6 +18,12 @@ def chosen():
     return list(cases())
 
 
+@pytest.fixture(scope="module")
+def kept_exactly(chosen):
+    """A conversion rounds QLinear weights again and says so. tests/int8 holds it to that."""
+    return [case for case in chosen if not any(node.op_type.startswith("QLinear") for node in case.model.graph.node)]
+
+
 def assert_mostly_equal(outcomes, share):
     """Refusing everything would pass each single case."""
     tally = Counter(outcomes)
@@ -35,12 +41,12 @@ def test_to_an_opset_and_up_again(chosen, opset):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_generic(chosen, target):
-    share = [case for case in chosen if case.feeds][TARGETS.index(target) :: 3]
+def test_generic(kept_exactly, target):
+    share = [case for case in kept_exactly if case.feeds][TARGETS.index(target) :: 3]
     assert_mostly_equal((check_generic(case, target)[0] for case in share), 0.4)
 
 
 @pytest.mark.parametrize("batch", BATCHES)
-def test_each_image_gets_what_it_gets_alone(chosen, batch):
-    share = list(filter(None, map(for_one_image, chosen)))[BATCHES.index(batch) :: 2]
+def test_each_image_gets_what_it_gets_alone(kept_exactly, batch):
+    share = list(filter(None, map(for_one_image, kept_exactly)))[BATCHES.index(batch) :: 2]
     assert_mostly_equal((check_batch(case, batch)[0] for case in share), 0.4)
