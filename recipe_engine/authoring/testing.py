@@ -97,7 +97,10 @@ def run_tests(
             progress(f"testing {path}")
         results += _run_file(loader, path, chosen, only or "", builder)
     if not results:
-        raise InputError("no test was selected", help="leave out --only or --target")
+        raise InputError(
+            "no test was selected",
+            help="leave out --only or --target; test a library with `takes` through its includer",
+        )
     return TestResult(tuple(results))
 
 
@@ -110,7 +113,8 @@ def _run_file(
     except InputError as error:
         yield CaseResult("the recipe loads", start, failures=(Failure((), error),))
         return
-    if not recipe.tests and not only:
+    can_run_alone = recipe.steps and not recipe.takes
+    if not recipe.tests and not only and can_run_alone:
         untested = InputError("there are none", help="add a `tests:` block, as the recipe from `recipe new` has")
         yield CaseResult("the recipe has tests", start, failures=(Failure((), untested),))
     for index, entry in enumerate(recipe.tests):

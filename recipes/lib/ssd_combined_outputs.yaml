@@ -14,7 +14,7 @@ steps:
       places = GatherElements(_, chosen)
       rows = places + 1
     where: chosen == best
-  - id: clip  # only the sides that reach out of the picture are moved, and no box is dropped
+  - id: clamp  # only the sides that reach out of the picture are moved, and no box is dropped
     help: The boxes must be clipped to the picture after NMS, as the API's exporter does.
     match: |
       y0, x0, y1, x1 = Split(Gather(Pad(), numbers))
@@ -26,4 +26,4 @@ steps:
     where: numbers == rows.rows and is_constant(first)
   - help: After the clip, nothing may change the results. `--set` can change box_order and box_units.
     understood:
-      after: [clip.boxes, numbering.classes]
+      after: [clamp.boxes, numbering.classes]
