@@ -29,7 +29,7 @@ def test_an_engine_is_loaded_on_the_dla_core_that_it_was_built_for(fake, tmp_pat
     fake()  # its runtime refuses an engine of another core
     built = recipe_engine.build(save(tmp_path / "m.onnx", FIXED, info), target="8.5", precision="fp16", dla_core=1)
     assert built.reloaded and told(built.engine)["DLA_core"] == 1
-    assert built_by(built.engine) == ("tensorrt", "8.5.3.1", 1)
+    assert built_by(built.engine) == ("tensorrt", "8.5.3.1", 1, False)
     with Engine(built.engine) as engine:
         assert engine.run({"x": np.ones((2, 3))})["y"].sum() == 6
 
