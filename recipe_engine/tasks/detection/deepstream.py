@@ -19,10 +19,11 @@ from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
 from recipe_engine.standalone.extras import extra_names, keypoint_factors
 from recipe_engine.standalone.geometry import SWAPPED_AXES
 from recipe_engine.standalone.preprocessing import picture_size
+from recipe_engine.targets.tables import table
 from recipe_engine.tasks.base import Nvinfer
 from recipe_engine.tasks.detection import deepstream_masks
 
-PARSER = "NvDsInferParseCustomTfSSD"
+PARSER = table("deepstream")["box_parser"]
 PARSER_LIBRARY = "/opt/nvidia/deepstream/deepstream/lib/libnvds_infercustomparser.so"
 
 

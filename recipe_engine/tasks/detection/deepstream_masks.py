@@ -1,7 +1,8 @@
 """Instance masks as DeepStream's stock parser reads them.
 
-PARSER was written for TAO's segmenters. It wants a row of y1, x1, y2, x2, class and score for each detection, in the
-input's pixels, and for each row a small mask over the box for every class, of which it reads the row's own.
+That parser, `mask_parser` in targets/data/deepstream.yaml, reads two outputs by name. It wants a row of y1, x1, y2, x2,
+class and score for each detection, in the input's pixels, and for each row a small mask over the box for every class,
+of which it reads the row's own.
 """
 
 from __future__ import annotations
@@ -15,9 +16,10 @@ from recipe_engine.graph.chain import Chain
 from recipe_engine.metadata import Detection, Feed
 from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
 from recipe_engine.standalone.preprocessing import picture_size
+from recipe_engine.targets.tables import table
 
-PARSER = "NvDsInferParseCustomMrcnnTLTV2"
-ROWS, MASKS = "generate_detections", "mask_fcn_logits/BiasAdd"
+_PARSER = table("deepstream")["mask_parser"]
+ROWS, MASKS = _PARSER["rows_output"], _PARSER["masks_output"]
 MOST_ROWS, SIDE = 100, 28  # as TAO's, since every class's copy is sent to the host
 
 
@@ -67,6 +69,6 @@ def parser_properties() -> dict[str, Any]:
     return {
         "network-type": 3,
         "output-instance-mask": 1,
-        "parse-bbox-instance-mask-func-name": PARSER,
+        "parse-bbox-instance-mask-func-name": _PARSER["function"],
         "segmentation-threshold": 0.5,
     }
