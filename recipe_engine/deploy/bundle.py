@@ -35,10 +35,9 @@ from recipe_engine.standalone.preprocessing import picture_size
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.releases import Target, resolve_target
 from recipe_engine.targets.skeleton import all_nodes
+from recipe_engine.targets.tables import table
 from recipe_engine.tasks.base import Task
 from recipe_engine.tasks.registry import task_of
-
-_SIZED_BY_DATA = {"NonZero", "NonMaxSuppression", "Compress", "Unique"}
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,8 @@ def _refuse_blockers(model: onnx.ModelProto, target: Target) -> None:
 
 def _fixed_outputs(model: onnx.ModelProto, sample: Sample, ranged: bool) -> list[Tensor]:
     """Exporters leave axes open that the inputs' shapes do decide, so the sample sizes those."""
-    sizing = next((node for node in all_nodes(model.graph.node) if node.op_type in _SIZED_BY_DATA), None)
+    sized_by_data = table("limits")["data_dependent"]
+    sizing = next((node for node in all_nodes(model.graph.node) if node.op_type in sized_by_data), None)
     outputs = []
     for tensor in map(describe, model.graph.output):
         if sizing and -1 in tensor.shape[1 if ranged else 0 :]:

@@ -206,10 +206,9 @@ def apply(
 
 
 def _add_labels(outcome: Outcome, source: onnx.ModelProto, path: PathLike | None) -> str | None:
-    """Write the class names into the result's metadata. Returns a note where they do not fit its classes."""
+    """Put the class names into the result's metadata. Returns a note where they do not fit its classes."""
     classes = task_of(outcome.info).class_numbers
     names, note = exporters_labels(source, classes) if path is None else read_labels(path, classes)
     if classes:
         outcome.info.labels = {str(number): name for number, name in names.items()}
-        write_info(outcome.model, outcome.info)
     return note

@@ -82,7 +82,7 @@ def _cells_in_box(cells: Any, box: Any, rules: Any, transform: ImageTransform) -
     size = cells.shape[::-1]
     edges = np.clip(np.ceil(np.nan_to_num(in_cells(box[None], cells.shape, rules)[0])), 0, size * 2).astype(int)
     window = transform.to_picture(edges.reshape(2, 2) / size, True).ravel()
-    return cells[edges[1] : edges[3], edges[0] : edges[2]].copy(), window
+    return cells[edges[1] : edges[3], edges[0] : edges[2]], window
 
 
 def _turned(corners: Any, angles: Any, transform: ImageTransform) -> "tuple[Any, Any]":

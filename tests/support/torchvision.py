@@ -1,28 +1,16 @@
 """Tiny real exports of torchvision's detectors. See tools/models/variants_torchvision.py."""
 
-import lzma
-
 import numpy as np
-import onnx
 
-from recipe_engine.authoring.scramble import scramble_names
-from recipe_engine.files import bundled_folder
 from recipe_engine.standalone.preprocessing import to_input
 
 from . import MODELS
 from .detectors import Source, count_twins, photos, rows
+from .packed import scrambled_source
 
 
 def source_of(name, folder, edit=None):
-    """The path of the export, with its inner names scrambled. `edit` may change it first."""
-    packed = MODELS / "torchvision" / f"{name}.onnx.xz"
-    if not packed.exists():  # the recipes' own tests hold a few
-        packed = bundled_folder("recipes") / "tests" / "torchvision" / packed.name
-    model = onnx.load_from_string(lzma.decompress(packed.read_bytes()))
-    if edit:
-        edit(model)
-    onnx.save(scramble_names(model), folder / "source.onnx")
-    return folder / "source.onnx"
+    return scrambled_source("torchvision", MODELS / "torchvision" / f"{name}.onnx.xz", folder, edit)
 
 
 def pasted(mask, box, height, width):

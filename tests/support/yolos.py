@@ -1,16 +1,12 @@
 """Tiny real YOLO exports, each with what its own framework makes of two pictures. See tools/models/variants_yolo.py."""
 
-import lzma
 import os
 from pathlib import Path
 
 import numpy as np
-import onnx
-
-from recipe_engine.authoring.scramble import scramble_names
-from recipe_engine.files import bundled_folder
 
 from . import MODELS
+from .packed import scrambled_source
 
 FOLDER = Path(os.environ.get("RECIPE_TEST_YOLOS", MODELS / "yolo"))  # may name other exports by the same script
 NAMES = sorted(path.stem for path in FOLDER.glob("*.npz"))
@@ -18,15 +14,7 @@ KINDS = ("boxes", "scores", "classes", "keypoints", "angles", "masks")
 
 
 def source_of(name, folder, edit=None):
-    """The path of the export, with its names scrambled. `edit` may change it first."""
-    packed = FOLDER / f"{name}.onnx.xz"
-    if not packed.exists():  # the recipes' own tests hold a few
-        packed = bundled_folder("recipes") / "tests" / "yolo" / packed.name
-    model = onnx.load_from_string(lzma.decompress(packed.read_bytes()))
-    if edit:
-        edit(model)
-    onnx.save(scramble_names(model), folder / "source.onnx")
-    return folder / "source.onnx"
+    return scrambled_source("yolo", FOLDER / f"{name}.onnx.xz", folder, edit)
 
 
 def stored(name):

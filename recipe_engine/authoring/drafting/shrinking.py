@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 
 from recipe_engine.authoring.drafting.heads import Network
-from recipe_engine.authoring.listing.layers import is_weight, layers_of
+from recipe_engine.authoring.listing.layers import is_weight, layers_of, with_bodies
 from recipe_engine.authoring.scramble import scramble_names
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.edit import ancestry, redirect, tidy
@@ -26,11 +26,10 @@ def shrink(model: Model, network: Network) -> onnx.ModelProto:
     layers = set(layers_of(model.graph))
     for layer in network.last_layers:
         _narrow(model, layer, stand_ins)
-    for node in later:
-        for inner in [node, *(each for body in node.bodies for each in body.all_nodes())]:
-            for tensor in dict.fromkeys(inner.inputs):
-                if tensor.producer in network.backbone and tensor.is_static and tensor.dtype == np.float32:
-                    redirect(model, tensor, stand_ins.of(tensor.dims), [inner])
+    for node in with_bodies(later):
+        for tensor in dict.fromkeys(node.inputs):
+            if tensor.producer in network.backbone and tensor.is_static and tensor.dtype == np.float32:
+                redirect(model, tensor, stand_ins.of(tensor.dims), [node])
     tidy(model)
     for node in model.graph.all_nodes():
         is_bias = node.op == "Add" and any(tensor.producer in layers for tensor in node.inputs)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from recipe_engine.authoring.drafting.heads import Network
+from recipe_engine.authoring.listing.layers import with_bodies
 from recipe_engine.graph.ir import Model, Node, Tensor
 from recipe_engine.graph.operands import schema_of
 from recipe_engine.graph.view import View
@@ -57,16 +58,12 @@ def recipe_text(name: str, model: Model, network: Network, ops_in_source: Counte
 
 def _landmarks(model: Model, network: Network, ops_in_source: Counter[str]) -> Iterator[str]:
     """Ops that both the source and the test model have."""
-    later = {inner.op for node in model.graph.nodes if node not in network.backbone for inner in _with_bodies(node)}
+    later = {inner.op for inner in with_bodies(node for node in model.graph.nodes if node not in network.backbone)}
     shared = later & ops_in_source.keys()
     ops = [op for op in _TELLING if op in shared] or sorted(filter(schema_of, shared))
     counts = f"len(inputs()) == {len(model.graph.inputs)} and len(outputs()) == {len(model.graph.outputs)}"
     for place, op in enumerate(ops[:_MOST_LANDMARKS]):
         yield f"  - match: {op}()\n    inside: any_graph" + f"\n    where: {counts}" * (place == 0)
-
-
-def _with_bodies(node: Node) -> list[Node]:
-    return [node, *(inner for body in node.bodies for inner in body.all_nodes())]
 
 
 def _head_steps(model: Model, network: Network) -> tuple[list[str], dict[str, Tensor]]:

@@ -41,6 +41,11 @@ def _is_hand_written(weights: Tensor) -> bool:
     return weights.is_constant and weights.size <= 1024 and looks_typed(weights.value)
 
 
+def with_bodies(nodes: Iterable[Node]) -> list[Node]:
+    """Each node, and then all that its subgraphs hold."""
+    return [inner for node in nodes for inner in (node, *(each for body in node.bodies for each in body.all_nodes()))]
+
+
 def backbone_of(graph: Graph, layers: Iterable[Node]) -> set[Node]:
     """Every node that feeds one of these layers."""
     return set(ancestry(graph, [tensor for layer in layers for tensor in layer.inputs])[0])

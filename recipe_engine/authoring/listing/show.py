@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recipe_engine.authoring.listing.blocks import Block, connected_runs, describe_repeat, quoted, stretches, write_run
-from recipe_engine.authoring.listing.layers import backbone_of, layers_of
+from recipe_engine.authoring.listing.layers import backbone_of, layers_of, with_bodies
 from recipe_engine.authoring.listing.lines import describe_tensors, name_tensors, write_line
 from recipe_engine.authoring.listing.prepared import prepare
 from recipe_engine.authoring.listing.repeats import Repeat, find_repeats
@@ -61,16 +61,12 @@ def show_graph(
     names = name_tensors(editable)
     selected = set(editable.graph.all_nodes())
     if post_processing:
-        selected -= _with_bodies(backbone_of(editable.graph, layers_of(editable.graph)))
+        selected.difference_update(with_bodies(backbone_of(editable.graph, layers_of(editable.graph))))
     if places:
         selected &= _neighbourhood(editable, names, places, DEFAULT_REACH if within is None else within)
     blocks, folded = list_nodes(editable, selected, names, fold=fold)
     total = sum(1 for _ in editable.graph.all_nodes())
     return GraphListing(tuple(blocks), total, len(selected), folded, tuple(conversion.notes if conversion else ()))
-
-
-def _with_bodies(nodes: set[Node]) -> set[Node]:
-    return nodes | {inner for node in nodes for body in node.bodies for inner in body.all_nodes()}
 
 
 def _neighbourhood(model: Model, names: dict[Tensor, str], places: list[str], within: int) -> set[Vertex]:

@@ -66,7 +66,7 @@ def _best_pairs(job: Job, boxes: Tensor, keys: Tensor) -> Pairs:
     else:
         boxes, keys, chosen = best_boxes(job, boxes, keys)
         best = _best_of(ops, ops.reshape(keys, batch, keys.dims[1] * classes), count)
-    box_places, numbers = _divmod(ops, best.places, classes)
+    box_places, numbers = divide_indices(ops, best.places, classes)
     rows = box_places if chosen is None else pick(ops, chosen, box_places)
     return Pairs(pick(ops, boxes, box_places), best.certain_keys(job), ops.Cast(numbers, to=np.float32), rows)
 
@@ -126,7 +126,7 @@ def _best_of_levels(job: Job, keys: Tensor) -> tuple[Tensor, Tensor, _Best]:
     bests = ops.Gather(ops.ReduceMax(keys, axes=[2], keepdims=0), spread, axis=1)
     bests = ops.Add(ops.reshape(bests, batch, levels, longest), (is_padding * NEVER)[None])
     among = _best_of(ops, ops.reshape(bests, batch * levels, longest), width)
-    _, inside = _divmod(ops, ops.reshape(among.places, batch, levels, width), np.array(sizes)[None, :, None])
+    _, inside = divide_indices(ops, ops.reshape(among.places, batch, levels, width), np.array(sizes)[None, :, None])
     chosen = ops.reshape(ops.Add(inside, starts[None]), batch, levels * width)
     rows = ops.Min(pick(ops, keys, chosen), ops.reshape(among.keys, batch, levels * width, 1))  # silences the padding
     rows = ops.reshape(rows, batch * levels, width * classes)
@@ -165,7 +165,7 @@ def _best_of(ops: Builder, keys: Tensor, count: int) -> _Best:
     return _Best(best, ops.Add(ops.Mul(turn, groups), ops.Div(chosen, offers)), (certain,))
 
 
-def _divmod(ops: Builder, indices: Tensor, divisor: Array | int) -> tuple[Tensor, Tensor]:
+def divide_indices(ops: Builder, indices: Tensor, divisor: Array | int) -> tuple[Tensor, Tensor]:
     """TensorRT has no Mod before 8.5."""
     quotient = ops.Div(indices, divisor)
     return quotient, ops.Sub(indices, ops.Mul(quotient, divisor))

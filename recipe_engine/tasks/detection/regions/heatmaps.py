@@ -12,6 +12,7 @@ import numpy as np
 
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.ir import Array, Tensor
+from recipe_engine.tasks.detection.nms.candidates import divide_indices
 from recipe_engine.tasks.detection.nms.job import pick, top
 from recipe_engine.tasks.detection.nms.masks import NEVER, Masks
 
@@ -73,7 +74,7 @@ def peaks(masks: Masks, heatmaps: Tensor, boxes: Tensor, largest_box: list[float
     for axis, cells in ((2, height), (3, width)):
         maps = ops.Gather(maps, np.arange(-_REACH, cells + _REACH, dtype=np.int32).clip(0, cells - 1), axis=axis)
 
-    block_rows, block_columns = _divmod(ops, _best_blocks(ops, maps, x, y), x.blocks)
+    block_rows, block_columns = divide_indices(ops, _best_blocks(ops, maps, x, y), x.blocks)
     rows, columns, tried = y.all_pixels(block_rows), x.all_pixels(block_columns), block_rows.dims[1]
     strips = ops.MatMul(ops.reshape(y.weights(rows), count, points, tried * y.widest, maps.dims[2]), maps)
     across = ops.reshape(x.weights(columns), count * points, tried, x.widest, maps.dims[3])
@@ -81,7 +82,7 @@ def peaks(masks: Masks, heatmaps: Tensor, boxes: Tensor, largest_box: list[float
     values = ops.MatMul(strips, ops.Transpose(across, perm=[0, 1, 3, 2]))
 
     score, place = top(ops, ops.reshape(values, count * points, tried * y.widest * x.widest), 1)
-    row, offset = _divmod(ops, place, x.widest)
+    row, offset = divide_indices(ops, place, x.widest)
     column = ops.Add(ops.Mul(ops.Div(row, y.widest), x.widest), offset)
     found = [
         axis.coordinates(pick(ops, ops.reshape(pixels, count * points, tried * axis.widest), chosen))
@@ -110,11 +111,6 @@ def _cubic(masks: Masks, distance: Tensor) -> Tensor:
     inner = ops.Mul(ops.Sub(ops.Mul(near, _SHARPNESS + 2), _SHARPNESS + 3), ops.Mul(near, near))
     rest = ops.Sub(far, 2.0)
     return ops.Add(ops.Add(inner, 1.0), ops.Mul(ops.Mul(ops.Sub(far, 1.0), _SHARPNESS), ops.Mul(rest, rest)))
-
-
-def _divmod(ops: Builder, indices: Tensor, divisor: int) -> tuple[Tensor, Tensor]:
-    quotient = ops.Div(indices, divisor)
-    return quotient, ops.Sub(indices, ops.Mul(quotient, divisor))
 
 
 def values_at(heatmaps: Array, boxes: Array, points: Array) -> Array:
