@@ -32,6 +32,7 @@ from recipe_engine.precision.int8.integer_ops import expand_integer_ops
 from recipe_engine.precision.int8.qdq import PER_CHANNEL_OPSET, PER_TENSOR_OPSET
 from recipe_engine.precision.int8.report import Int8Report
 from recipe_engine.steps.batching.widen import CannotWiden
+from recipe_engine.steps.fold_normalisation import fold_normalisation
 from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.check import check_model
 from recipe_engine.targets.findings import CheckReport, grouped_lines
@@ -244,6 +245,8 @@ def _rewrite(conversion: Conversion, recipe: Recipe, observe: Observer | None) -
     conversion.model.held = []
     for verb in ("pin_input", "fold_constants", "retype_input"):
         use(conversion, verb)
+    if conversion.request.frame:
+        fold_normalisation(conversion)
 
     # Batch: from a graph for one image to one for `--batch`.
     use(conversion, "set_batch")

@@ -12,17 +12,25 @@ from recipe_engine.graph.ir import Array
 _NEGLIGIBLE = 1e-6
 
 
+def reads(weights: Array) -> Array:
+    """Marks the old places that `resample` reads. It reads no other, not even to multiply it by zero."""
+    return np.asarray((np.abs(weights) > _NEGLIGIBLE).any(0))
+
+
 def resample(chain: Chain, tensor: str, axis: int, weights: Array) -> str:
-    """`tensor` has four axes. `weights` is [new length, old length], with a few neighbours in each row, or none."""
+    """`tensor` has four axes. `weights` is [new length, old length], with a few neighbours in each row.
+
+    Where a row has none, the result is the nearest other row's.
+    """
     if weights.shape[0] == weights.shape[1] and np.allclose(weights, np.eye(len(weights)), atol=_NEGLIGIBLE):
         return tensor
+    rows, filled = np.arange(len(weights)), np.flatnonzero(weights.any(1))
+    weights = weights[rows.clip(filled[0], filled[-1])]
     is_used = np.abs(weights) > _NEGLIGIBLE
-    first, last = is_used.argmax(1), weights.shape[1] - 1
-    taps = int((last - is_used[:, ::-1].argmax(1) - first)[is_used.any(1)].max()) + 1
-    shape, rows, terms = [-1 if each == axis else 1 for each in range(4)], np.arange(len(weights)), []
-    for tap in range(taps):
-        places = np.minimum(first + tap, last)
-        factors = np.where(first + tap <= last, weights[rows, places], 0).astype(np.float32)
+    shape, terms = [-1 if each == axis else 1 for each in range(4)], []
+    for tap in np.argsort(~is_used, axis=1, kind="stable").T[: is_used.sum(1).max()]:
+        places = np.where(is_used[rows, tap], tap, is_used.argmax(1))
+        factors = (weights * is_used)[rows, tap].astype(np.float32)
         term = chain.add("Gather", tensor, places.astype(np.int32), axis=axis)
         terms.append(term if np.all(factors == 1) else chain.add("Mul", term, factors.reshape(shape)))
     return reduce(lambda total, term: chain.add("Add", total, term), terms)

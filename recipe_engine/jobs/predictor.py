@@ -25,6 +25,8 @@ from recipe_engine.tasks.base import Inference
 from recipe_engine.tasks.prediction import Prediction
 from recipe_engine.tasks.registry import task_of
 
+_AHEAD = 2  # with one, the GPU would idle whenever the host's work and the child's reply outlast a run
+
 
 class Predictor:
     """Made by `load`. Call it with a picture: a path, a PIL image, or an RGB uint8 array."""
@@ -96,7 +98,7 @@ class Predictor:
     def predict(self, pictures: Iterable[PictureLike], *, overlap: bool = False) -> Iterator[Prediction]:
         """One prediction for each picture, in order, computed in batches.
 
-        With `overlap`, an engine works on each batch while the next is read and copied, so results come a batch later.
+        With `overlap`, an engine works on each batch while later ones are read, so results come two batches later.
         """
         batches = self._batches(pictures)
         if not (overlap and isinstance(self._backend, Engine)):
@@ -114,7 +116,7 @@ class Predictor:
                 if isinstance(error, StopIteration):
                     return
                 raise
-            if len(under_way) > 1:
+            if len(under_way) > _AHEAD:
                 batch, finish = under_way.popleft()
                 arrays = finish()
                 del finish  # its memory serves the next batch

@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from recipe_engine.errors import BuildError
@@ -35,6 +35,7 @@ class Child:
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
         self._log: deque[str] = deque(maxlen=2000)
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._unanswered: deque[list[Any]] = deque()  # for each request, where its result goes
         self._lock = threading.Lock()
         self._closed = False
         self._readers = [
@@ -72,27 +73,47 @@ class Child:
         return list(dict.fromkeys(line for line in list(self._log) if re.search(pattern, line)))
 
     def call(self, method: str, *arguments: Any, progress: Progress | None = None) -> Any:
+        return self.submit(method, *arguments, progress=progress)()
+
+    def submit(self, method: str, *arguments: Any, progress: Progress | None = None) -> Callable[[], Any]:
+        """Send a request, and return the function that waits for its result. The child takes requests in order."""
+        assert self._process.stdin
+        result: list[Any] = []
+        with self._talking(), contextlib.suppress(OSError):  # a dead child shows in the reply
+            self._unanswered.append(result)
+            pickle.dump((method, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
+            self._process.stdin.flush()
+
+        def wait() -> Any:
+            with self._talking():
+                while not result:
+                    self._unanswered.popleft().append(self._next_result(progress or (lambda message: None)))
+            return result[0]
+
+        return wait
+
+    @contextlib.contextmanager
+    def _talking(self) -> Iterator[None]:
         with self._lock:
             if self._closed:
                 raise BuildError("the engine is closed", help="open it again")
             try:
-                kind, value = self._exchange(method, arguments, progress or (lambda message: None))
+                yield
             except BaseException:
                 self.close()
                 raise
-            if kind == "result":
-                return value
-            if kind == "ended":
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    self._process.wait(timeout=5)
-            self.close()
-            raise self._failure(value) if kind == "failure" else self._death()
 
-    def _exchange(self, method: str, arguments: tuple[Any, ...], progress: Progress) -> tuple[str, Any]:
-        assert self._process.stdin
-        with contextlib.suppress(OSError):  # a dead child shows in the reply
-            pickle.dump((method, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
-            self._process.stdin.flush()
+    def _next_result(self, progress: Progress) -> Any:
+        kind, value = self._next_reply(progress)
+        if kind == "result":
+            return value
+        if kind == "ended":
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(timeout=5)
+        self.close()
+        raise self._failure(value) if kind == "failure" else self._death()
+
+    def _next_reply(self, progress: Progress) -> tuple[str, Any]:
         started = time.monotonic()
         while True:
             try:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from recipe_engine.runtime.builder import TensorRTFailure, driver_cuda, driver_library
 from recipe_engine.runtime.gpu_arrays import GpuArray
+from recipe_engine.runtime.rows import Rows
 
 _NON_BLOCKING = 1
 
@@ -122,6 +123,16 @@ class Device:
         elif array.nbytes:
             _call("cuMemcpyHtoDAsync", address, array.ctypes.data, array.nbytes, stream or self.stream)
 
+    def copy_rows_in(self, address: int, frames: NDArray[Any], rows: Rows, stream: int | None = None) -> None:
+        """Each to where it would be in a copy of the whole frames."""
+        lines, copy, kinds = rows.of(frames), _driver().CUDA_MEMCPY2D(), _driver().CUmemorytype
+        copy.srcMemoryType, copy.dstMemoryType = kinds.CU_MEMORYTYPE_HOST, kinds.CU_MEMORYTYPE_DEVICE
+        copy.srcHost = first = lines.ctypes.data
+        copy.dstDevice = address + first - frames.ctypes.data
+        copy.srcPitch = copy.dstPitch = frames.nbytes // len(lines)
+        copy.WidthInBytes, copy.Height = lines[0].nbytes, len(lines)
+        _call("cuMemcpy2DAsync", copy, stream or self.stream)
+
     def copy_out(self, address: int, array: NDArray[Any]) -> None:
         if array.nbytes:
             _call("cuMemcpyDtoHAsync", array.ctypes.data, address, array.nbytes, self.stream)
@@ -129,8 +140,11 @@ class Device:
     def wait(self, stream: int | None = None) -> None:
         _call("cuStreamSynchronize", stream or self.stream)
 
-    def mark(self, event: Any) -> None:
-        _call("cuEventRecord", event, self.stream)
+    def mark(self, event: Any, stream: int | None = None) -> None:
+        _call("cuEventRecord", event, stream or self.stream)
+
+    def queue_behind(self, event: Any) -> None:
+        _call("cuStreamWaitEvent", self.stream, event, 0)
 
     def wait_for(self, event: Any) -> None:
         _call("cuEventSynchronize", event)

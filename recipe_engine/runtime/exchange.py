@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recipe_engine.runtime.rows import Rows
 from recipe_engine.runtime.tensors import Array, Shape
 
 _ALIGNMENT = 256
@@ -34,7 +35,8 @@ class Block:
         else:
             file = os.open(name, os.O_RDWR) if name else os.memfd_create("recipe-engine")
             weakref.finalize(self, os.close, file)
-            os.ftruncate(file, size)
+            if not name:
+                os.ftruncate(file, size)
             self.name = name or f"/proc/{os.getpid()}/fd/{file}"
             memory = mmap.mmap(file, size)
         self.bytes = np.frombuffer(memory, np.uint8)
@@ -62,10 +64,14 @@ class Mailbox:
         memory = self.block.bytes.data
         return {name: np.ndarray(shape, dtype, memory, at) for name, (dtype, shape, at) in layout.arrays.items()}
 
-    def put(self, arrays: Mapping[str, Array]) -> Layout:
+    def put(self, arrays: Mapping[str, Array], rows: Rows | None = None) -> Layout:
+        """With `rows`, the arrays are frames, and their other rows are left out."""
         layout = self.arrange({name: (array.dtype.str, array.shape) for name, array in arrays.items()})
         for name, view in self.views(layout).items():
-            view[...] = arrays[name]
+            if rows:
+                rows.of(view)[...] = rows.of(arrays[name])
+            else:
+                view[...] = arrays[name]
         return layout
 
     def take(self, layout: Layout) -> dict[str, Array]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from recipe_engine.errors import BuildError
@@ -33,6 +34,10 @@ class InProcess:
                     return getattr(self._worker, method)(*arguments)
             except TensorRTFailure as failure:
                 raise BuildError(str(failure), help="TensorRT's own log, on standard error, may say why") from None
+
+    def submit(self, method: str, *arguments: Any) -> Callable[[], Any]:
+        result = self.call(method, *arguments)
+        return lambda: result
 
     def close(self) -> None:
         with contextlib.suppress(BuildError):

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from recipe_engine.runtime.device import Buffer, Device
 from recipe_engine.runtime.exchange import Block, Layout, Mailbox
 from recipe_engine.runtime.gpu_arrays import GpuArray
+from recipe_engine.runtime.rows import Rows
 from recipe_engine.runtime.session import Session
 from recipe_engine.runtime.tensors import Array
 
@@ -45,11 +46,12 @@ class _Lane:
         self.inputs, self.outputs = _PinnedMailbox(device), _PinnedMailbox(device)
         self.staged: dict[str, Buffer] = defaultdict(lambda: Buffer(device))
         self.marks = [device.new_event() for _ in range(4)]  # around the copy in, the engine and the copy out
+        self.is_staged = device.new_event()
 
 
 class Pipeline:
-    def __init__(self, session: Session, device: Device) -> None:
-        self._session, self._device = session, device
+    def __init__(self, session: Session, device: Device, rows: Rows | None) -> None:
+        self._session, self._device, self._rows = session, device, rows
         self._lanes: dict[int, _Lane] = defaultdict(lambda: _Lane(device))
         self._copy_stream = device.new_stream()
 
@@ -63,19 +65,28 @@ class Pipeline:
         device.mark(lane.marks[0])
         if overlap:
             for name in targets:
-                device.copy_in(lane.staged[name].reserve(feeds[name].nbytes), feeds[name], self._copy_stream)
-            device.wait(self._copy_stream)  # the caller may now reuse its arrays
+                self._copy_in(lane.staged[name].reserve(feeds[name].nbytes), feeds[name], self._copy_stream)
+            device.mark(lane.is_staged, self._copy_stream)
+            device.queue_behind(lane.is_staged)
+            if on_gpu:
+                device.wait_for(lane.is_staged)  # the caller may now reuse its arrays
         for name, address in targets.items():
             if overlap:
                 device.copy(address, lane.staged[name].address, feeds[name].nbytes)
             else:
-                device.copy_in(address, feeds[name])
+                self._copy_in(address, feeds[name])
         device.mark(lane.marks[1])
         session.launch()
         device.mark(lane.marks[2])
         lane.results = lane.outputs.arrange(session.output_kinds())
         session.copy_out(lane.outputs.views(lane.results))
         device.mark(lane.marks[3])
+
+    def _copy_in(self, address: int, array: Array | GpuArray, stream: int | None = None) -> None:
+        if self._rows and not isinstance(array, GpuArray):
+            self._device.copy_rows_in(address, array, self._rows, stream)
+        else:
+            self._device.copy_in(address, array, stream)
 
     def finish(self, number: int) -> Layout:
         self._device.wait_for(self._lanes[number].marks[3])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import threading
 import weakref
@@ -21,6 +22,7 @@ from recipe_engine.runtime.gpu_arrays import GpuArray
 from recipe_engine.runtime.in_process import InProcess
 from recipe_engine.runtime.installing import runtime_advice
 from recipe_engine.runtime.machine import PRODUCTS, Installation, driver_problem, installed
+from recipe_engine.runtime.rows import Rows
 from recipe_engine.runtime.stamp import Origin, built_by, read_stamp
 from recipe_engine.runtime.tensors import Array, Tensor, fit_feeds
 from recipe_engine.targets.releases import Target, resolve_target
@@ -36,19 +38,23 @@ class _Lane:
     number: int
     inputs: Mailbox = field(default_factory=Mailbox)
     outputs: Mailbox = field(default_factory=Mailbox)
+    wait_until_started: Callable[[], object] = lambda: None
 
 
 class _Link:
     def __init__(self, worker: Child | InProcess) -> None:
         self.worker = worker
         self.idle: list[_Lane] = []
+        self.ask_for_last: Callable[[], object] = lambda: None
         self._numbers = itertools.count()
 
     def free_lane(self) -> _Lane:
         try:
-            return self.idle.pop()
+            lane = self.idle.pop()
         except IndexError:
             return _Lane(next(self._numbers))
+        lane.wait_until_started()  # after a run that nobody waited for, the child may not have opened its memory yet
+        return lane
 
 
 class Engine:
@@ -80,6 +86,9 @@ class Engine:
         self.inputs: list[Tensor] = loaded["inputs"]
         self.outputs: list[Tensor] = loaded["outputs"]
         self.info: ModelInfo | None = read_stamp(loaded["name"], self.path)
+        rows = self.info and self.info.frame and self.info.frame.get("rows")
+        self._rows = Rows(*rows) if rows else None
+        self._link.worker.call("copy_only", self._rows)
 
     def __enter__(self) -> Engine:
         return self
@@ -104,10 +113,14 @@ class Engine:
     def start(self, feeds: Mapping[str, Any]) -> Callable[[], dict[str, Array]]:
         """Begin a run, and return the function that waits for its outputs. The feeds may be reused at once."""
         link, lane, request = self._hand_over(feeds)
-        link.worker.call("start", *request)
+        lane.wait_until_started = link.worker.submit("start", *request)
+        ask = functools.cache(functools.partial(link.worker.submit, "finish", lane.number))
+        if isinstance(link.worker, Child):
+            link.ask_for_last()  # the GPU has this run to go on with, so the child may wait for the one before
+            link.ask_for_last = ask
 
         def finish() -> dict[str, Array]:
-            return lane.outputs.take(link.worker.call("finish", lane.number))
+            return lane.outputs.take(ask()())
 
         weakref.finalize(finish, link.idle.append, lane)  # also where nobody waits for the run
         return finish
@@ -119,7 +132,7 @@ class Engine:
             self._move_into_this_process()
         link = self._link
         lane = link.free_lane()
-        return link, lane, (lane.number, lane.inputs.put(arrays), on_gpu)
+        return link, lane, (lane.number, lane.inputs.put(arrays, self._rows), on_gpu)
 
     def _move_into_this_process(self) -> None:
         """The child ends once the runs that it has begun are collected."""
@@ -128,6 +141,7 @@ class Engine:
                 self._link.worker.call("gpu")  # fails if the engine is closed
                 worker = InProcess()
                 worker.call(*self._loading)
+                worker.call("copy_only", self._rows)
                 self._link = _Link(worker)
 
     def stage_times(self) -> list[float]:

@@ -50,7 +50,8 @@ def make_stamp(
         return whole, None
     sidecar = _text(info)
     head += _digest(sidecar) + "/"
-    needed = replace(info, parameters={}, build={}, source={}, frame=info.frame and {"tensors": {}})
+    frame = info.frame and {"tensors": {}, "rows": info.frame.get("rows")}
+    needed = replace(info, parameters={}, build={}, source={}, frame=frame)
     shorter = (head + _pack(part) for part in (needed, replace(needed, labels={})))
     return next((name for name in shorter if len(name) <= NAME_LIMIT), head), sidecar
 

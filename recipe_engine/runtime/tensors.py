@@ -61,7 +61,7 @@ def fit_feeds(feeds: Mapping[str, Any], inputs: Sequence[Tensor], *, takes_gpu_a
             continue
         with np.errstate(invalid="ignore"):
             typed = array.astype(tensor.dtype, order="C", copy=False) if array.dtype.kind in "biuf" else None
-        if typed is None or (typed.dtype.kind != "f" and not np.array_equal(typed, array)):
+        if typed is None or not (typed.dtype == array.dtype or typed.dtype.kind == "f" or np.array_equal(typed, array)):
             raise InputError(
                 f"the input `{tensor.name}` is {tensor.dtype}, which cannot hold these {array.dtype} values",
                 help=f"feed {tensor.dtype} values",

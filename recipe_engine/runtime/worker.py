@@ -28,6 +28,7 @@ from recipe_engine.runtime.device import Device, gpu_problem
 from recipe_engine.runtime.exchange import Layout
 from recipe_engine.runtime.gpu_arrays import GpuArray
 from recipe_engine.runtime.pipeline import Pipeline
+from recipe_engine.runtime.rows import Rows
 from recipe_engine.runtime.session import Session
 
 
@@ -38,6 +39,7 @@ class Worker:
         self._report = report
         self._pipeline: Pipeline | None = None
         self._device: Device | None = None
+        self._rows: Rows | None = None
 
     def probe(self, module: str) -> dict[str, Any]:
         try:
@@ -79,6 +81,10 @@ class Worker:
         api = adapt(self._engine)
         return {"name": self._engine.name, "inputs": api.inputs, "outputs": api.outputs}
 
+    def copy_only(self, rows: Rows | None) -> None:
+        """Before the first run."""
+        self._rows = rows
+
     def unload(self) -> None:
         if self._pipeline:
             self._pipeline.release()
@@ -94,7 +100,7 @@ class Worker:
         return self._device
 
     def _runs(self) -> Pipeline:
-        self._pipeline = self._pipeline or Pipeline(self._new_session(replays=self._replays), self._gpu())
+        self._pipeline = self._pipeline or Pipeline(self._new_session(replays=self._replays), self._gpu(), self._rows)
         return self._pipeline
 
     def gpu(self) -> str:

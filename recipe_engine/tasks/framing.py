@@ -17,11 +17,13 @@ from recipe_engine.graph.chain import Chain
 from recipe_engine.graph.edit import all_tensors, rename
 from recipe_engine.graph.exporting import export_region
 from recipe_engine.graph.importing import import_model
-from recipe_engine.graph.resampling import resample
+from recipe_engine.graph.ir import Array
+from recipe_engine.graph.resampling import reads, resample
 from recipe_engine.images.filters import fit_weights
 from recipe_engine.metadata import Detection, Feed, ModelInfo, from_json, write_info
 from recipe_engine.runtime.cpu import exposing
-from recipe_engine.standalone.preprocessing import ImageTransform, transform_for
+from recipe_engine.runtime.rows import Rows
+from recipe_engine.standalone.preprocessing import transform_for
 from recipe_engine.tasks.registry import task_of
 
 _GREY = (0.299, 0.587, 0.114)  # of red, green and blue, as in Pillow
@@ -34,7 +36,8 @@ def add_frame(model: onnx.ModelProto, info: ModelInfo, size: tuple[int, int], dt
     (inner,), graph = info.inputs, model.graph
     chain, transform = Chain(graph, "frame/"), transform_for(size, inner)
     (declared,) = graph.input
-    fitted = _fitted(chain, inner, transform, dtype, colours)
+    weights = [fit_weights(transform, inner.interpolation, axis) for axis in (0, 1)]
+    fitted = _fitted(chain, inner, weights, dtype, colours)
     chain.rename(inner.name, fitted)
     graph.value_info.append(helper.make_value_info(fitted, declared.type))
     first = declared.type.tensor_type.shape.dim[0]
@@ -61,6 +64,7 @@ def add_frame(model: onnx.ModelProto, info: ModelInfo, size: tuple[int, int], dt
             "input": asdict(inner),
             "detection": info.detection and asdict(info.detection),
             "corners": (info.source.get("cut") or {}).get("corners"),
+            "rows": list(rows) if (rows := Rows.covering(reads(weights[1]))) else None,
         },
     )
     write_info(model, framed)
@@ -108,30 +112,37 @@ def _with_scale_renamed(int8: dict[str, Any], old: str, new: str) -> dict[str, A
     return int8 | {"scales": {new if name == old else name: scale for name, scale in int8["scales"].items()}}
 
 
-def _fitted(chain: Chain, feed: Feed, transform: ImageTransform, dtype: str, colours: str) -> str:
+def _fitted(chain: Chain, feed: Feed, weights: list[Array], dtype: str, colours: str) -> str:
     """The frame is widened first, since TensorRT takes uint8 only straight into a Cast. All else sees fewer pixels."""
     tensor = chain.add("Cast", feed.name, to=TensorProto.FLOAT) if dtype == "uint8" else feed.name
-    weights = [fit_weights(transform, feed.interpolation, axis) for axis in (0, 1)]
     tensor = resample(chain, resample(chain, tensor, 1, weights[1]), 2, weights[0])
     if feed.interpolation == "bicubic":  # it overshoots
         tensor = chain.add("Relu", chain.add("Min", tensor, np.full((1, 1, 1, 1), 255, np.float32)))
-    is_padding = ~np.outer(weights[1].any(1), weights[0].any(1))
-    if is_padding.any() and feed.pad:
-        rows = is_padding[:, :1] if (is_padding == is_padding[:, :1]).all() else is_padding
-        lines = rows[:1] if (rows == rows[:1]).all() else rows
-        tensor = chain.add("Add", tensor, (lines * np.float32(feed.pad))[None, :, :, None])
     if feed.colours == "grey":
         tensor = chain.add(
             "MatMul", tensor, np.array(_GREY[:: -1 if colours == "bgr" else 1], np.float32).reshape(1, 1, 3, 1)
         )
     elif feed.colours != colours:
         tensor = chain.add("Gather", tensor, np.array([2, 1, 0], np.int32), axis=3)
-    mean, std = (np.reshape(values, (1, 1, 1, -1)) for values in (feed.mean, feed.std))
-    tensor = chain.add("Mul", tensor, (feed.scale / std).astype(np.float32))
-    tensor = chain.add("Sub", tensor, (mean / std).astype(np.float32)) if mean.any() else tensor
+    is_picture = np.outer(weights[1].any(1), weights[0].any(1))[None, :, :, None]
+    gain, mean, std = (np.reshape(values, (1, 1, 1, -1)) for values in (feed.scale, feed.mean, feed.std))
+    for op, operand, neutral in (
+        ("Mul", _unrepeated(is_picture) * gain / std, 1),
+        ("Add", (_unrepeated(~is_picture) * feed.pad * gain - mean) / std, 0),
+    ):
+        if np.any(operand != neutral) or tensor == feed.name:  # the inner model's input needs a name of its own
+            tensor = chain.add(op, tensor, operand.astype(np.float32))
     layout = str(feed.layout)
     tensor = chain.add("Transpose", tensor, perm=[0, 3, 1, 2]) if layout.endswith("chw") else tensor
     tensor = tensor if layout.startswith("n") else chain.add("Reshape", tensor, np.array(feed.shape, np.int64))
     if feed.dtype != "float32":
         tensor = chain.add("Cast", tensor, to=helper.np_dtype_to_tensor_dtype(np.dtype(feed.dtype)))
     return tensor
+
+
+def _unrepeated(values: Array) -> Array:
+    """With length 1 on each axis along which nothing changes."""
+    for axis in range(values.ndim):
+        first = values.take([0], axis)
+        values = first if np.all(values == first) else values
+    return values

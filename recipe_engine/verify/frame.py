@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from recipe_engine.graph.ir import Array
 from recipe_engine.metadata import ModelInfo
 from recipe_engine.runtime.cpu import CpuModel
+from recipe_engine.runtime.rows import Rows
 from recipe_engine.standalone.preprocessing import picture_size, to_input, transform_for
 from recipe_engine.tasks.framing import inner_info
 from recipe_engine.tasks.registry import task_of
@@ -31,7 +33,7 @@ def verify_frame(model: onnx.ModelProto, info: ModelInfo, pictures: Sequence[Pat
         runner = CpuModel(model, list(names.values()), is_sparing=True)
     for feeds in input_batches(info, pictures[:_MOST_PICTURES]):
         with running("the result"):
-            outputs = runner.run(feeds)
+            outputs = runner.run({frame.name: _as_copied(feeds[frame.name], info.frame.get("rows"))})
         frames = feeds[frame.name].astype(np.uint8)[..., :: -1 if frame.colours == "bgr" else 1]
         expected = np.stack([to_input(each, feed) for each in frames]).astype(np.float32)
         found = outputs[names[feed.name]].reshape(expected.shape)
@@ -45,3 +47,12 @@ def verify_frame(model: onnx.ModelProto, info: ModelInfo, pictures: Sequence[Pat
     report.note(
         "the frame's fit and the mapping of results were compared with the host's, and the rest with the source"
     )
+
+
+def _as_copied(frames: Array, rows: Sequence[int] | None) -> Array:
+    """With wrong values in the rows that the metadata says an engine need not be given."""
+    if not rows:
+        return frames
+    copied = (frames + 128) % 255
+    Rows(*rows).of(copied)[...] = Rows(*rows).of(frames)
+    return copied

@@ -85,6 +85,23 @@ def cuMemcpyDtoDAsync(target, source, size, stream):
     return cuMemcpyHtoDAsync(target, source, size, stream) if holds(source, size) else (INVALID,)
 
 
+CUDA_MEMCPY2D = SimpleNamespace
+CUmemorytype = enum.IntEnum("CUmemorytype", "CU_MEMORYTYPE_HOST CU_MEMORYTYPE_DEVICE")
+
+
+def cuMemcpy2DAsync(copy, stream):
+    end = copy.dstDevice + (copy.Height - 1) * copy.dstPitch + copy.WidthInBytes
+    if not any(start <= copy.dstDevice and end <= start + len(block) for start, block in blocks.items()):
+        return (INVALID,)
+    for line in range(copy.Height):
+        ctypes.memmove(copy.dstDevice + line * copy.dstPitch, copy.srcHost + line * copy.srcPitch, copy.WidthInBytes)
+    return (OK,)
+
+
+def cuStreamWaitEvent(stream, event, flags):
+    return (OK,)
+
+
 def cuMemHostRegister(address, size, flags):
     pinned.add(address)
     return (OK,)
