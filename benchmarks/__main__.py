@@ -50,6 +50,7 @@ def main() -> None:
     )
     parser.add_argument("--model", action="append", choices=SIDES, help="only this model's engines; may repeat")
     parser.add_argument("--batch", action="append", type=int, help="only this batch; may repeat (default: 1 and 8)")
+    parser.add_argument("--side", action="append", help="only this side, such as floor, portable or int8; may repeat")
     parser.add_argument("--yolo", type=Path, help="time this YOLOv8 export from frame to boxes, and no other model")
     # Builders take turns on the GPU, so many at once are slow and disturb one another's choice of kernels.
     parser.add_argument("--jobs", type=int, default=4, help="engines built side by side (default: 4)")
@@ -70,9 +71,9 @@ def main() -> None:
     if args.yolo:
         time_frames(args.yolo, args.work, photos, parts)
         return
-    groups = engines.cases(unpacked(args.model or SIDES, args.work), args.batch or engines.BATCHES)
+    groups = engines.cases(unpacked(args.model or SIDES, args.work), args.batch or engines.BATCHES, args.side)
     if "build" in parts:
-        engines.build_all(groups, args.jobs)
+        engines.build_all(groups, photos, args.jobs)
     if "time" in parts:
         engines.time_all(groups, photos)
     if "verify" in parts:

@@ -23,6 +23,7 @@ from recipe_engine.standalone.preprocessing import to_input
 
 BATCHES = (1, 8)
 RUNS = 200
+_REFERENCES = ("floor", "baseline")
 # As on a Jetson that is short of memory, and on a host without cuBLAS 11 and cuDNN 8.
 OPTIONS = {"tactic_sources": "edge_mask_convolutions,jit_convolutions", "workspace": 4096}
 
@@ -41,33 +42,35 @@ class Case:
         return self.source.with_name(f"{self.source.stem}.{self.batch}.cache")
 
 
-def cases(sources: Sequence[Path], batches: Sequence[int]) -> list[list[Case]]:
+def cases(sources: Sequence[Path], batches: Sequence[int], only: Sequence[str] = ()) -> list[list[Case]]:
     """A group for each model and batch: the floor, the baseline, and ours."""
     return [
-        [Case(source, batch, side) for side in ("floor", "baseline", *SIDES[source.stem])]
+        [Case(source, batch, side) for side in (*_REFERENCES, *SIDES[source.stem]) if side in (only or [side])]
         for batch in batches
         for source in sources
     ]
 
 
-def build_all(groups: Sequence[list[Case]], jobs: int) -> None:
+def build_all(groups: Sequence[list[Case]], photos: Path, jobs: int) -> None:
     with ProcessPoolExecutor(jobs) as processes, ThreadPoolExecutor(jobs) as threads:
 
         def build_group(group: list[Case]) -> None:
-            processes.submit(_build, group[0]).result()  # the floor fills the cache for the others
-            list(processes.map(_build, group[1:]))
+            for first in group[:1]:  # it fills the cache for the others
+                processes.submit(_build, first, first.shared_cache, photos).result()
+            rest = [processes.submit(_build, case, case.file(".timings"), photos) for case in group[1:]]
+            for each in rest:
+                each.result()
 
         list(threads.map(build_group, groups))
 
 
-def _build(case: Case) -> None:
+def _build(case: Case, cache: Path, photos: Path) -> None:
     if case.file(".engine").exists():
         return
-    cache = case.shared_cache if case.side == "floor" else case.file(".timings")
     if cache != case.shared_cache and case.shared_cache.exists():
         shutil.copy(case.shared_cache, cache)
     try:
-        write_side(case.source, case.side, case.batch, case.file(".onnx"))
+        write_side(case.source, case.side, case.batch, case.file(".onnx"), photos)
         options = {"target": TARGET, "timing_cache": cache, **OPTIONS}
         built = recipe_engine.build(case.file(".onnx"), engine=case.file(".engine"), **options)
         print(f"built {built.engine.name} in {built.seconds:.0f} s", flush=True)
@@ -107,7 +110,8 @@ def _median(engine: Engine, photo: Image, batch: int) -> float:
 
 
 def verify_all(groups: Sequence[list[Case]], photos: Path, jobs: int) -> None:
-    ours = [case for group in groups for case in group[2:] if case.file(".engine").exists()]
+    ours = [case for group in groups for case in group if case.side not in _REFERENCES]
+    ours = [case for case in ours if case.file(".engine").exists()]
     with ProcessPoolExecutor(jobs) as processes:
         list(processes.map(_verify, ours, [photos] * len(ours)))
 

@@ -61,7 +61,8 @@ def build_all(export: Path, work: Path) -> None:
         for side in SIDES[1:]:
             write(side)
         first.result()
-        list(threads.map(build, SIDES[1:]))
+    for side in SIDES[1:]:  # builders side by side take turns on the GPU, and disturb one another
+        build(side)
 
 
 def _add_plugin(export: Path, path: Path) -> None:

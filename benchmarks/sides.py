@@ -24,14 +24,14 @@ BASELINE_THRESHOLD = 0.01  # or the model's own, where that is higher
 _NMS_IMPLEMENTATIONS = {name: {"nms": name} for name in ("efficient", "batched", "portable")}
 SIDES: dict[str, dict[str, dict[str, object]]] = {
     "ssd_mobilenet_v2_tf2": _NMS_IMPLEMENTATIONS | {OLD_TARGET: {}},
-    "ssd_resnet50_fpn_tf2": _NMS_IMPLEMENTATIONS,
+    "ssd_resnet50_fpn_tf2": _NMS_IMPLEMENTATIONS | {"int8": {}},
     "retinanet_r50_torch1": _NMS_IMPLEMENTATIONS,
     "reid_r50_ibn_a": {"plain": {"instance_norm": "plain"}},
 }
 
 
-def write_side(source: Path, side: str, batch: int, path: Path) -> None:
-    """Write the model of one side for the export `source`."""
+def write_side(source: Path, side: str, batch: int, path: Path, photos: Path) -> None:
+    """Write the model of one side for the export `source`. INT8 is calibrated on the photos."""
     is_detector = "efficient" in SIDES[source.stem]
     recipe, parameters = None, SIDES[source.stem].get(side, {})
     if not is_detector and side == "floor":
@@ -40,6 +40,8 @@ def write_side(source: Path, side: str, batch: int, path: Path) -> None:
         parameters = {"instance_norm": "keep"}
     target = OLD_TARGET if side == OLD_TARGET else TARGET
     settings = {"target": target, "batch": batch, "precision": "fp16", "parameters": parameters}
+    if side == "int8":  # every layer, since random weights say nothing about which ones bear it
+        settings |= {"precision": "int8", "images": photos, "max_loss": 100}
     recipe_engine.apply(recipe, source, output=path, verify=False, build=False, **settings)
     if is_detector and side in ("floor", "baseline"):
         _cut_at_the_heads(path, with_plugin=side == "baseline")

@@ -15,14 +15,14 @@ pytestmark = pytest.mark.slow
 
 @pytest.mark.parametrize("name", ["ssd_mobilenet_v2_tf2", "retinanet_r50_torch1"])
 def test_the_baseline_finds_the_sources_best_scores_and_the_floor_suppresses_nothing(name, export, tmp_path):
-    write_side(export(name), "baseline", 1, tmp_path / "baseline.onnx")
+    write_side(export(name), "baseline", 1, tmp_path / "baseline.onnx", tmp_path)
     baseline = onnx.load(tmp_path / "baseline.onnx")
     (described,) = read_info(baseline).inputs
     picture = feed(photos()[0], described)
     found = rows(CpuModel(baseline).run({described.name: picture[None]}))
     np.testing.assert_allclose(found[:5, 1], Source(export(name)).rows(picture)[:5, 1], atol=1e-3)
 
-    write_side(export(name), "floor", 1, tmp_path / "floor.onnx")
+    write_side(export(name), "floor", 1, tmp_path / "floor.onnx", tmp_path)
     floor = ops_of(tmp_path / "floor.onnx")
     assert floor.count("Conv") == ops_of(tmp_path / "baseline.onnx").count("Conv")
     assert not {"EfficientNMS_TRT", "TopK", "Exp"} & set(floor)
@@ -30,5 +30,5 @@ def test_the_baseline_finds_the_sources_best_scores_and_the_floor_suppresses_not
 
 def test_the_reid_floor_has_no_statistics_to_take(export, tmp_path):
     for side, norms in (("baseline", 13), ("floor", 0)):
-        write_side(export("reid_r50_ibn_a"), side, 8, tmp_path / f"{side}.onnx")
+        write_side(export("reid_r50_ibn_a"), side, 8, tmp_path / f"{side}.onnx", tmp_path)
         assert ops_of(tmp_path / f"{side}.onnx").count("InstanceNormalization") == norms
