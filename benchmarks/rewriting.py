@@ -11,6 +11,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 from recipe_engine.convert.interpreter import Interpreter
@@ -21,7 +22,7 @@ from recipe_engine.steps.state import Conversion
 from recipe_engine.targets.releases import resolve_target
 
 MODELS = ("ssd_mobilenet_v2_tf2", "ssd_resnet50_fpn_tf2", "retinanet_r50_torch1")
-REPEATS = 3
+REPEATS = 5
 GRAPH_SIZES = (5_000, 50_000)
 # A child's peak memory starts at its parent's, so a small process launches it.
 _LAUNCHER = """
@@ -32,16 +33,17 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 """
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """The median seconds and GB of the whole process."""
-    runs = []
-    for _ in range(REPEATS):
-        done = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True)
-        if done.returncode:
-            sys.exit(f"this failed: {' '.join(command)}")
-        runs.append([float(word) for word in done.stdout.split()])
-    seconds, memory = map(statistics.median, zip(*runs, strict=True))
-    return seconds, memory
+def measure(*commands: list[str]) -> list[tuple[float, float]]:
+    """The median seconds and GB of each whole process. They take turns, since a shared machine's speed drifts."""
+    runs = [[_run(command) for command in commands] for _ in range(REPEATS)]
+    return [(seconds, memory) for seconds, memory in np.median(runs, 0).tolist()]
+
+
+def _run(command: list[str]) -> list[float]:
+    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True)
+    if done.returncode:
+        sys.exit(f"this failed: {' '.join(command)}")
+    return [float(word) for word in done.stdout.split()]
 
 
 def time_rewriting(sources: Sequence[Path]) -> None:
@@ -51,8 +53,10 @@ def time_rewriting(sources: Sequence[Path]) -> None:
     print("| Model | Ours | Polygraphy | Time ratio | Memory ratio |\n|---|---|---|---|---|")
     for source in sources:
         files = [str(source), "-o", str(source.with_suffix(".out.onnx"))]
-        ours = measure([sys.executable, "-m", "recipe_engine", "apply", *files, "--no-build", "--no-verify"])
-        theirs = measure([polygraphy, "surgeon", "sanitize", *files, "--fold-constants"])
+        ours, theirs = measure(
+            [sys.executable, "-m", "recipe_engine", "apply", *files, "--no-build", "--no-verify"],
+            [polygraphy, "surgeon", "sanitize", *files, "--fold-constants"],
+        )
         cells = [f"{seconds:.1f} s, {memory:.2f} GB" for seconds, memory in (ours, theirs)]
         print(f"| {source.stem} | {' | '.join(cells)} | {ours[0] / theirs[0]:.2f} | {ours[1] / theirs[1]:.2f} |")
 

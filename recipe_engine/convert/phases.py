@@ -18,6 +18,7 @@ from recipe_engine.convert.closing import split_off_lowering
 from recipe_engine.convert.int8 import GOAL_PICTURES, Int8Request, Quantizer, check_pictures, spread, target_notes
 from recipe_engine.convert.interpreter import Interpreter, Observer
 from recipe_engine.convert.result import make_metadata, note_changed_outputs
+from recipe_engine.convert.source import Source
 from recipe_engine.convert.verbs import reporting_shapes, use
 from recipe_engine.errors import ConversionError, InputError
 from recipe_engine.graph.edit import tidy
@@ -27,7 +28,7 @@ from recipe_engine.language.recipe import Recipe
 from recipe_engine.metadata import ModelInfo, write_info
 from recipe_engine.precision.choice import Choice, Fp16Report
 from recipe_engine.precision.fp16 import to_fp16
-from recipe_engine.precision.fp16_sources import Imported, import_as_fp32, restore_outputs
+from recipe_engine.precision.fp16_sources import Imported, restore_outputs
 from recipe_engine.precision.int8.integer_ops import expand_integer_ops
 from recipe_engine.precision.int8.qdq import PER_CHANNEL_OPSET, PER_TENSOR_OPSET
 from recipe_engine.precision.int8.report import Int8Report
@@ -54,7 +55,7 @@ class Outcome:
 
 
 def rewrite_and_prove(
-    source: onnx.ModelProto,
+    source: Source,
     recipe: Recipe,
     request: Request,
     *,
@@ -86,7 +87,7 @@ def _framed(outcome: Outcome, recipe: Recipe, request: Request, pictures: Sequen
 
 
 def _proved(
-    source: onnx.ModelProto,
+    source: Source,
     recipe: Recipe,
     request: Request,
     pictures: Iterable[Path] | None,
@@ -97,14 +98,14 @@ def _proved(
     given = list(pictures or ())
     conversion = _converted(source, recipe, request, observe)
     if int8 and _needs_calibration(conversion, int8):
-        return _calibrated(source, conversion, recipe, int8, pictures is not None, progress)
+        return _calibrated(source.proto, conversion, recipe, int8, pictures is not None, progress)
     choice = _measured(conversion, recipe, given)
     model, info = _finished(conversion, recipe, choice)
     check = _check(model, request)
     verification = None
     if pictures is not None:
         progress("verifying against the source")
-        verification = verify(source, model, info, given, progress, finds_departure=request.precision != "fp16")
+        verification = verify(source.proto, model, info, given, progress, finds_departure=request.precision != "fp16")
     if verification and not verification.ok and request.precision == "fp16":
         # FP16 may have been written into the graph, so the search starts from a fresh one.
         conversion = _converted(source, recipe, request, None)
@@ -112,7 +113,7 @@ def _proved(
         if fp16.mend(choice, *_exported(conversion, recipe, choice), given, progress):
             model, info = _finished(conversion, recipe, choice)
             check = _check(model, request)
-        verification = verify(source, model, info, given, progress)
+        verification = verify(source.proto, model, info, given, progress)
     _refuse_failure(verification, recipe)
     report = choice.report() if request.precision == "fp16" else None
     return Outcome(model, info, conversion.notes, check, verification, report)
@@ -178,11 +179,11 @@ def convert(
     source: onnx.ModelProto, recipe: Recipe, request: Request, observe: Observer | None = None
 ) -> tuple[onnx.ModelProto, ModelInfo, list[str]]:
     """The converted model, its metadata, and what changes for its caller. `source` stays as it is."""
-    conversion = _converted(source, recipe, request, observe)
+    conversion = _converted(Source(source), recipe, request, observe)
     return *_finished(conversion, recipe, _measured(conversion, recipe, ())), conversion.notes
 
 
-def _converted(source: onnx.ModelProto, recipe: Recipe, request: Request, observe: Observer | None) -> Conversion:
+def _converted(source: Source, recipe: Recipe, request: Request, observe: Observer | None) -> Conversion:
     """Every phase before that of precision."""
     conversion, imported = _load(source, recipe, request)
     try:
@@ -197,7 +198,7 @@ def _converted(source: onnx.ModelProto, recipe: Recipe, request: Request, observ
         ) from None
     for note in restore_outputs(imported, request.target):
         conversion.note(note)
-    note_changed_outputs(conversion, source)
+    note_changed_outputs(conversion, source.proto)
     return conversion
 
 
@@ -256,15 +257,15 @@ def _rewrite(conversion: Conversion, recipe: Recipe, observe: Observer | None) -
     tidy(conversion.model)
 
 
-def _load(source: onnx.ModelProto, recipe: Recipe, request: Request) -> tuple[Conversion, Imported]:
+def _load(source: Source, recipe: Recipe, request: Request) -> tuple[Conversion, Imported]:
     if recipe.targets and not request.target.satisfies(recipe.targets):
         raise ConversionError(
             f"the recipe {recipe.name} is for the targets {recipe.targets}, not for {request.target.label}",
             location=recipe.document.where("targets"),
             help="choose another --target or recipe",
         )
-    computed = frozenset(name for node in source.graph.node for name in node.output)
-    imported = import_as_fp32(source)
+    computed = frozenset(name for node in source.proto.graph.node for name in node.output)
+    imported = source.take()
     expand_integer_ops(imported.model)
     conversion = Conversion(imported.model, request, source_tensors=computed)
     if imported.was_fp16 and request.precision not in ("fp16", "int8"):

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import onnx
 
 from recipe_engine.convert.interpreter import Interpreter, StepReport
+from recipe_engine.convert.source import Source
 from recipe_engine.errors import ConversionError, RecipeEngineError
+from recipe_engine.graph.ir import Model
 from recipe_engine.language.catalog import catalog, find_recipe
-from recipe_engine.language.loader import load_entries, load_recipe
+from recipe_engine.language.loader import Loader, load_entries
 from recipe_engine.language.parameters import resolve_parameters
 from recipe_engine.language.recipe import Recipe
-from recipe_engine.precision.fp16_sources import import_as_fp32
 from recipe_engine.steps.state import Conversion, Request
 from recipe_engine.targets.releases import Target
 
@@ -42,15 +43,16 @@ class Pick:
             raise
 
 
-def choose_recipe(source: onnx.ModelProto, target: Target, warn: Callable[[str], None]) -> Pick:
+def choose_recipe(source: Source, target: Target, warn: Callable[[str], None]) -> Pick:
     """The recipe that fits, else `generic`."""
+    loader = Loader()
     try:
-        first, *rivals = _best_fitting(source, _every_recipe(warn), target, warn)
+        first, *rivals = _best_of_all(source, target, warn, loader)
     except NoRecipeFits as miss:
         note = "no recipe fits this model, so `generic` converted it, and its outputs are the source's"
         if nearest := miss.nearest:
             note += f"; the nearest is {nearest.name}, and `recipe match {nearest.as_argument} MODEL` shows its miss"
-        return Pick(load_recipe(find_recipe("generic")), (note,), miss)
+        return Pick(loader.load(find_recipe("generic")), (note,), miss)
     if not rivals:
         return Pick(first)
     note = (
@@ -61,23 +63,25 @@ def choose_recipe(source: onnx.ModelProto, target: Target, warn: Callable[[str],
 
 
 def fitting_recipe(source: onnx.ModelProto, target: Target, warn: Callable[[str], None]) -> Recipe:
-    return _best_fitting(source, _every_recipe(warn), target, warn)[0]
+    return _best_of_all(Source(source), target, warn, Loader())[0]
 
 
 def pick_recipe(source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target) -> Recipe:
     """For recipes that the user named, so a fault in one is an error."""
-    return _best_fitting(source, recipes, target, None)[0]
+    return _best_fitting(Source(source).peek(), recipes, target, None)[0]
 
 
-def _every_recipe(warn: Callable[[str], None]) -> list[Recipe]:
-    return [recipe for recipe, _ in load_entries(catalog().values(), warn)]
+def _best_of_all(source: Source, target: Target, warn: Callable[[str], None], loader: Loader) -> list[Recipe]:
+    """The first is read whole, and its rivals may be outlines."""
+    recipes = [recipe for recipe, _ in load_entries(catalog().values(), warn, outlining=loader)]
+    first, *rivals = _best_fitting(source.peek(), recipes, target, warn)
+    return [loader.load(first.path), *rivals]
 
 
 def _best_fitting(
-    source: onnx.ModelProto, recipes: Iterable[Recipe], target: Target, warn: Callable[[str], None] | None
+    model: Model, recipes: Iterable[Recipe], target: Target, warn: Callable[[str], None] | None
 ) -> list[Recipe]:
     """Those of the highest priority among all that fit."""
-    model = import_as_fp32(source).model
     fitting: list[Recipe] = []
     failures = []
     reports: list[StepReport] = []

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -40,14 +41,24 @@ class Record:
         return self.count
 
 
+_sizes: WeakKeyDictionary[Model, tuple[int, int, int]] = WeakKeyDictionary()  # picking tries many recipes on one
+
+
+def _size_of(model: Model) -> tuple[int, int]:
+    """In nodes, and in bytes of weights."""
+    nodes = list(model.graph.all_nodes())
+    constants = {tensor for node in nodes for tensor in node.inputs if tensor.is_constant}
+    return len(nodes), sum(tensor.size * (tensor.dtype.itemsize if tensor.dtype else 1) for tensor in constants)
+
+
 class Budget:
     """What a recipe's searches, expressions and rewrites may cost. A larger model brings a larger one."""
 
     def __init__(self, model: Model) -> None:
-        nodes = list(model.graph.all_nodes())
-        constants = {tensor for node in nodes for tensor in node.inputs if tensor.is_constant}
-        weights = sum(tensor.size * (tensor.dtype.itemsize if tensor.dtype else 1) for tensor in constants)
-        self.most_operations = MOST_OPERATIONS + OPERATIONS_FOR_EACH_NODE * len(nodes) + weights // 64
+        if _sizes.get(model, (None,))[0] != model.revision:
+            _sizes[model] = model.revision, *_size_of(model)
+        _, nodes, weights = _sizes[model]
+        self.most_operations = MOST_OPERATIONS + OPERATIONS_FOR_EACH_NODE * nodes + weights // 64
         self.most_bytes = MOST_BYTES + _COPIES_OF_THE_WEIGHTS * weights
         self.operations = 0
         self.kept_bytes = 0

@@ -114,8 +114,9 @@ class Graph:
     def all_graphs(self) -> Iterator[Graph]:
         yield self
         for node in self.nodes:
-            for body in node.bodies:
-                yield from body.all_graphs()
+            for value in node.attrs.values():  # not `bodies`, which makes a list for each node
+                if type(value) is Graph:
+                    yield from value.all_graphs()
 
     def all_nodes(self) -> Iterator[Node]:
         for graph in self.all_graphs():

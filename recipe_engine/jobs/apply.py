@@ -14,6 +14,7 @@ from recipe_engine.convert.dumping import step_dumper
 from recipe_engine.convert.phases import Outcome, rewrite_and_prove
 from recipe_engine.convert.picking import Pick, choose_recipe
 from recipe_engine.convert.request import Shapes, make_request, refuse_converted
+from recipe_engine.convert.source import Source
 from recipe_engine.errors import BuildError, InputError
 from recipe_engine.files import PathLike, check_output, refuse_overwriting
 from recipe_engine.graph.files.models import load_model_and_files, save_model
@@ -125,8 +126,9 @@ def apply(
         read_labels(labels, None)  # a faulty file is refused before the long work
 
     named = None if recipe is None else load_recipe(find_recipe(recipe))
-    source, source_files = load_model_and_files(model)
-    refuse_converted(source, model)
+    proto, source_files = load_model_and_files(model)
+    refuse_converted(proto, model)
+    source = Source(proto)
     pick = Pick(named) if named else choose_recipe(source, release, report)
     chosen = pick.recipe
     with pick.explaining_errors():
@@ -157,8 +159,8 @@ def apply(
         outcome = rewrite_and_prove(
             source, chosen, request, pictures=pictures if verify else None, observe=observe, progress=report, int8=int8
         )
-    labels_note = _add_labels(outcome, source, labels)
-    del source
+    labels_note = _add_labels(outcome, proto, labels)
+    del source, proto
     outcome.info.build |= lasting_options(options)
     given = {
         "input_shape": input_shape,

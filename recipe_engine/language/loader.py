@@ -46,12 +46,14 @@ def load_recipe(path: PathLike) -> Recipe:
     return Loader().load(Path(path))
 
 
-def load_entries(entries: Iterable[Entry], warn: Callable[[str], None] | None) -> Iterator[tuple[Recipe, Entry]]:
-    """Those that load. One broken recipe must not hide the others."""
-    loader = Loader()
+def load_entries(
+    entries: Iterable[Entry], warn: Callable[[str], None] | None, outlining: Loader | None = None
+) -> Iterator[tuple[Recipe, Entry]]:
+    """Those that load. One broken recipe must not hide the others. `outlining` only outlines the bundled ones."""
+    loader = outlining or Loader()
     for entry in entries:
         try:
-            yield loader.load(entry.path), entry
+            yield (loader.outline if outlining and entry.origin == "bundled" else loader.load)(entry.path), entry
         except InputError as error:
             if warn:
                 warn(f"warning: leaving out {entry.path}: {error.message}")
@@ -77,6 +79,12 @@ class Loader:
         if draft.problems or draft.recipe is None:
             raise InvalidRecipe(*draft.problems)
         return draft.recipe
+
+    def outline(self, path: Path) -> Recipe:
+        """Only enough of a sound recipe to test whether it applies. Its steps and includes take far longer to read."""
+        document = read_document(read_text(path, "recipe", LARGEST_FILE), str(path))
+        recipe = self._assemble(path, document, {("steps",), ("defaults",), ("exports",)})
+        return self.load(path) if document.problems else recipe  # its test uses a library's patterns
 
     def draft(self, path: Path) -> Draft:
         key = Path(os.path.realpath(path))

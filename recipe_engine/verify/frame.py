@@ -53,6 +53,6 @@ def _as_copied(frames: Array, rows: Sequence[int] | None) -> Array:
     """With wrong values in the rows that the metadata says an engine need not be given."""
     if not rows:
         return frames
-    copied = (frames + 128) % 255
+    copied: Array = (frames + 128) % 255
     Rows(*rows).of(copied)[...] = Rows(*rows).of(frames)
     return copied

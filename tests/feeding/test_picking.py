@@ -4,6 +4,8 @@ import onnx
 import pytest
 
 import recipe_engine
+from recipe_engine.language.catalog import catalog
+from recipe_engine.language.loader import Loader
 
 from .support import convert, echo, saved
 
@@ -84,3 +86,12 @@ def test_a_recipe_reads_the_exporters_metadata_as_data(tmp_path, pack, condition
     onnx.save(source, path)
     pack("reader", where=condition)
     assert convert(path, None).info.recipe == "reader"
+
+
+def test_an_outline_tests_a_model_as_its_whole_recipe_does():
+    loader = Loader()
+    for entry in catalog().values():
+        outline, whole = (read(entry.path) for read in (loader.outline, loader.load))
+        assert (outline.name, outline.priority) == (whole.name, whole.priority)
+        assert [step.location for step in outline.applies_to] == [step.location for step in whole.applies_to]
+        assert not any(step.is_broken for step in outline.applies_to)

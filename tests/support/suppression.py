@@ -6,6 +6,7 @@ import yaml
 
 from recipe_engine.convert.phases import rewrite_and_prove
 from recipe_engine.convert.request import make_request
+from recipe_engine.convert.source import Source
 from recipe_engine.language.loader import load_recipe
 from recipe_engine.targets.releases import resolve_target
 
@@ -25,7 +26,7 @@ def detector(folder, length, classes, form, rules, *, target="8.5", batch=None, 
     path.write_text(yaml.safe_dump({"format": 1, "name": "bare", "version": "1", "summary": "-", "steps": steps}))
     recipe = load_recipe(path)
     request = make_request(recipe, resolve_target(target), batch=batch, parameters={"nms": form, **parameters})
-    return rewrite_and_prove(source, recipe, request, pictures=None)
+    return rewrite_and_prove(Source(source), recipe, request, pictures=None)
 
 
 def iou(first, second):

@@ -12,6 +12,7 @@ from recipe_engine.authoring.drafting.writing import recipe_text
 from recipe_engine.authoring.listing.prepared import prepare
 from recipe_engine.convert.picking import choose_recipe
 from recipe_engine.convert.request import Shapes, parse_shapes, refuse_converted
+from recipe_engine.convert.source import Source
 from recipe_engine.files import PathLike
 from recipe_engine.graph.files.models import load_model
 from recipe_engine.targets.releases import resolve_target
@@ -28,7 +29,7 @@ class Draft:
 def draft_from(name: str, path: PathLike, input_shape: Shapes | None) -> Draft:
     source = load_model(path)
     refuse_converted(source, path)
-    pick = choose_recipe(source, resolve_target("rtx"), lambda warning: None)
+    pick = choose_recipe(Source(source), resolve_target("rtx"), lambda warning: None)
     notes = [] if pick.miss else [f"the recipe {pick.recipe.name} already fits this model, and would be picked first"]
     model = prepare(source, input_shape).model
     network = network_of(model.graph)
