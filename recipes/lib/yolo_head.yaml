@@ -1,6 +1,6 @@
 format: 1
 name: yolo_head
-version: "1.0.0"
+version: "1.1.0"
 summary: The head of an Ultralytics YOLO, from YOLOv5u and v8 on, as the arguments of `detect`.
 
 # Each cell of each feature map gives one column of `rows`, which is [batch, 4 + classes + extras, cells]:
@@ -68,7 +68,7 @@ steps:
 
   # ---- Precision. FP16 holds a coordinate above 512 only to half a pixel, so the decode stays in FP32.
   - id: bins  # before YOLO26, each distance is the mean of a distribution over bins
-    match: Conv(upstream(Softmax(logits), within=1))
+    match: mean = Conv(upstream(Softmax(logits), within=1))
     upstream_of: head.before
     within: 3
     expect: 0-1
@@ -82,6 +82,24 @@ steps:
   - use: keep_fp32
     with:
       after: "[each for each in [bins.logits, head.before, head.after, offsets.raw] if each is not None]"
+
+  # ---- Speed. As a sum, the mean over the bins joins the Myelin kernels that follow. As a Conv it stays outside, and
+  # so does its Softmax, which then takes 22 µs by itself on an H100.
+  - id: mean_as_sum
+    when: target_is("8.5,!=8.5.2")
+    any_of:
+      - match: y = Conv(x := Transpose(shares := Softmax(), perm=[0, 3, 2, 1]), w, None)
+        let: {axis: 3}
+      - match: y = Conv(x := Softmax(), w, None)
+        let: {axis: 1, shares: x}
+    where:
+      - y == bins.mean and is_constant(w)
+      - shape(w) == [1, shape(x)[1], 1, 1] and shape(y)[2:] == shape(x)[2:]
+    expect: 0-1
+    keep_fp32: true
+    rewrite: |
+      total = ReduceSum(shares * reshape(value(w), [1, 1, 1, -1] if axis == 3 else [1, -1, 1, 1]), axes=[axis])
+      y = Transpose(total, perm=[0, 3, 2, 1]) if axis == 3 else total
 
   # ---- One row for each cell. An export that goes on to select detections has this table already.
   - id: transposed

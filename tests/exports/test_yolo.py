@@ -50,3 +50,13 @@ def test_jetpack_4_gets_what_the_framework_detects(detect, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_rtx_gets_what_the_framework_detects(detect, name):
     assert_as_stored(name, detect(name, target="rtx", build=name in QUICK))
+
+
+@pytest.mark.parametrize(
+    "name", [name if name in ("v8", "v11_pose") else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
+)
+def test_8_5_gets_the_same_with_the_mean_over_the_bins_as_a_sum(detect, tmp_path, name):
+    assert_as_stored(name, detect(name, target="8.5", verify=True))
+    graph = onnx.load(tmp_path / "result.onnx").graph
+    filters = {each.name: each.dims[:2] for each in graph.initializer}
+    assert [1, 16] not in [filters[node.input[1]] for node in graph.node if node.op_type == "Conv"]

@@ -78,8 +78,27 @@ def test_the_static_plugin_never_gets_more_than_one_image(target, batch, plugins
     ],
 )
 def test_auto_takes_portable_where_it_was_measured_to_lead(target, batch, most, form, tmp_path):
-    outcome = detector(tmp_path, 48, 3, "auto", {"max_detections": most}, target=target, batch=batch)
+    rules = {"max_detections": most, "score_threshold": 0.05}
+    outcome = detector(tmp_path, 48, 3, "auto", rules, target=target, batch=batch)
     assert outcome.info.detection.nms == form
+
+
+@pytest.mark.parametrize(
+    ("target", "batch", "most", "form"),
+    [("8.5", 1, 300, "efficient"), ("8.5", 8, 100, "portable"), ("7.1", 1, 300, "portable")],
+)
+def test_where_few_boxes_pass_a_large_budget_goes_to_the_plugin(target, batch, most, form, tmp_path):
+    rules = {"max_detections": most, "score_threshold": 0.25}
+    assert detector(tmp_path, 48, 3, "auto", rules, target=target, batch=batch).info.detection.nms == form
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_last"), [({}, True), ({"first_class": 1}, False), ({"score_threshold": 0.001}, False)]
+)
+def test_nothing_follows_the_plugin_where_its_outputs_are_final(rules, is_last, tmp_path):
+    graph = detector(tmp_path, 48, 3, "efficient", rules).model.graph
+    (plugin,) = (node for node in graph.node if node.op_type == "EfficientNMS_TRT")
+    assert (list(plugin.output) == [value.name for value in graph.output]) is is_last
 
 
 @pytest.mark.parametrize("batch", [1, 2])

@@ -57,8 +57,11 @@ def choose_implementation(conversion: Conversion, rules: Detection, source_has_n
 
 def _is_portable_fastest(conversion: Conversion, rules: Detection) -> bool:
     """Its time grows with the batch and the square of the candidates, and a plugin's far less."""
-    limit: int = conversion.target.pick(table("releases")["nms"]["portable_leads_up_to"])
-    return max(conversion.batch) * _candidates(conversion, rules) ** 2 <= limit
+    facts, pairs = table("releases")["nms"], _candidates(conversion, rules) ** 2
+    keeps_few = rules.score_threshold >= facts["keeps_few_from"]
+    if keeps_few and pairs > conversion.target.pick(facts["portable_leads_with_few_up_to"]):
+        return False
+    return bool(max(conversion.batch) * pairs <= conversion.target.pick(facts["portable_leads_up_to"]))
 
 
 def _only_portable_is_exact(conversion: Conversion, rules: Detection) -> bool:

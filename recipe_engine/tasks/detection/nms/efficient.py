@@ -30,7 +30,7 @@ def efficient(job: Job, boxes: Tensor, keys: Tensor) -> Selection:
     found = _suppress(job, boxes, ops.Sub(keys, shift), _SHIFTED_THRESHOLD * 0.99, False)
     scores = job.scores(ops.Add(found.scores, ops.reshape(shift, shift.dims[0], 1)))
     keep = ops.Mul(found.keep, job.masks.above(scores, threshold))
-    return replace(found, scores=scores, keep=keep)
+    return replace(found, scores=scores, keep=keep, as_outputs=())
 
 
 def _just_above(threshold: float) -> float:
@@ -74,4 +74,5 @@ def _suppress(job: Job, boxes: Tensor, keys: Tensor, threshold: float, activate:
     results = [(np.int32, (batch, 1)), (np.float32, (batch, length, 4)), (np.float32, (batch, length))]
     results.append((np.int32, (batch, length)))
     attrs = {name: settings[name] for name in job.target.plugin_attributes(PLUGIN)}
-    return from_plugin(job, *job.ops.plugin(PLUGIN, [job.finite(boxes), keys], attrs, results))
+    outputs = job.ops.plugin(PLUGIN, [job.finite(boxes), keys], attrs, results)
+    return replace(from_plugin(job, *outputs), as_outputs=tuple(outputs))

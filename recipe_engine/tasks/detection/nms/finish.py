@@ -43,6 +43,11 @@ class Corners:
 
 def finish(job: Job, found: Selection) -> Selection:
     """The final detections, in `max_detections` rows."""
+    result = _finished(job, found)
+    return found if result is found else replace(result, as_outputs=())
+
+
+def _finished(job: Job, found: Selection) -> Selection:
     ops, rules = job.ops, job.rules
     length = found.keep.dims[1]
     if rules.max_per_class and rules.max_per_class < (
@@ -60,6 +65,9 @@ def finish(job: Job, found: Selection) -> Selection:
 
 def four_outputs(job: Job, found: Selection, corners: Corners) -> list[Tensor]:
     ops, rules, keep = job.ops, job.rules, found.keep
+    if found.as_outputs and not rules.first_class:
+        count, boxes, *others = found.as_outputs
+        return [count, corners.apply(ops, boxes), *others]
     classes = ops.Add(found.classes, float(rules.first_class)) if rules.first_class else found.classes
     return [
         ops.Cast(ops.ReduceSum(keep, axes=[1]), to=np.int32),

@@ -79,6 +79,7 @@ class Selection:
     keep: Tensor
     has_gaps: bool  # else the real ones come first
     rows: Tensor | None = None  # [B, M]: each one's row among the source's boxes; no plugin tells it
+    as_outputs: tuple[Tensor, ...] = ()  # the same as the four outputs, where a plugin gives them in that form
 
     def reordered(self, take: Callable[[Tensor], Tensor]) -> Selection:
         boxes, scores, classes, keep = map(take, (self.boxes, self.scores, self.classes, self.keep))
