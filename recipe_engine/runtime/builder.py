@@ -246,7 +246,7 @@ def _attach_combined(config: Any, caches: "list[bytes]") -> Any:
     timings = config.create_timing_cache(b"")
     for other in map(config.create_timing_cache, caches):
         if other is not None:
-            timings.combine(other, False)
+            timings.combine(other, False)  # 8.5.3 may report a Myelin error, and takes the timings all the same
     return timings if config.set_timing_cache(timings, False) else None
 
 

@@ -44,6 +44,14 @@ class Plan:
     scales: dict[str, float]  # for a calibration cache; empty where there is none
     replays: bool  # whether the engine can run as a CUDA graph
 
+    @property
+    def constraints(self) -> str:
+        """With `obey`, 8.5.3 cannot build a Q/DQ convolution whose result goes to Myelin: it insists on FP16 for that.
+
+        `prefer` gives way only where no kernel obeys, and there always is one for FP32.
+        """
+        return "prefer" if self.int8_flag and not self.scales else "obey"
+
 
 def make_plan(model: onnx.ModelProto, target: Target, options: BuildOptions | None = None) -> Plan:
     explicit = BuildOptions.of(**(options or BuildOptions()).given())
@@ -221,7 +229,8 @@ def builder_settings(model: onnx.ModelProto, plan: Plan, name: str = "") -> dict
     flags = ["FP16"] * plan.fp16_flag + ["INT8"] * plan.int8_flag
     constraints = _constraints(model, plan.fp32_nodes) if plan.fp16_flag and plan.fp32_nodes else None
     if constraints:
-        flags.append("OBEY_PRECISION_CONSTRAINTS" if has(target, "obey_precision") else "STRICT_TYPES")
+        is_named = has(target, "obey_precision")
+        flags.append(f"{plan.constraints.upper()}_PRECISION_CONSTRAINTS" if is_named else "STRICT_TYPES")
     flags += [option.builder_flag for _, option, _ in in_effect(options) if option.builder_flag]
     attributes = {name: option.builder_attribute for name, option in OPTIONS.items() if option.builder_attribute}
     sources = options.tactic_sources

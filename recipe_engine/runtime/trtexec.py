@@ -98,7 +98,7 @@ def trtexec_words(model: onnx.ModelProto, plan: Plan, model_path: PathLike, engi
             words += words_for(target, option.trtexec, spelled)
     if plan.fp16_flag and plan.fp32_nodes and has(target, "layer_precisions"):
         layers = layer_options(model, set(plan.fp32_nodes), has(target, "layer_wildcards"))
-        words += ["--precisionConstraints=obey"] * bool(layers)
+        words += [f"--precisionConstraints={plan.constraints}"] * bool(layers)
         words += [f"{option}={value}" for option, value in layers.items()]
     return words
 

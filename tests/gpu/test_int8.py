@@ -12,6 +12,7 @@ from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.plan import builder_settings, make_plan
 
 from ..int8.support import block, relative_error, save_pictures
+from ..support import ROOT
 from .support import NEEDS_A_GPU, OPTIONS, TARGET, timing_cache
 
 pytestmark = NEEDS_A_GPU
@@ -73,3 +74,11 @@ def test_convolutions_run_in_int8_and_give_the_results_of_the_cpu(tmp_path, quan
         assert all(is_int8[1:]), reads  # on three channels, FP16 may be faster
         assert errors[1] < 1.2 * errors[2]  # the simulation is the builder's worst choice
     assert recipe_engine.compare(result.model, engine, images=pictures).ok
+
+
+def test_int8_heads_may_feed_post_processing_that_is_held_in_fp32(tmp_path):
+    shapes = ROOT / "examples" / "shapes"
+    options = {"target": TARGET.name, "precision": "int8", "images": shapes / "pictures", "max_loss": 100, **OPTIONS}
+    options |= {"output": tmp_path / "m.onnx", "timing_cache": timing_cache("int8_shapes", tmp_path)}
+    result = recipe_engine.apply(None, shapes / "shapes.onnx", **options)
+    assert recipe_engine.compare(result.model, result.engine, images=shapes / "pictures").ok

@@ -11,8 +11,11 @@ from PIL import Image
 
 import recipe_engine
 from recipe_engine.precision.int8.calibration import METHODS, Histogram
+from recipe_engine.runtime.options import BuildOptions
+from recipe_engine.runtime.plan import builder_settings, make_plan
+from recipe_engine.targets.releases import resolve_target
 
-from ..support import yolos
+from ..support import ROOT, yolos
 from ..support.detectors import save_photos
 from .support import block, ops_of, relative_error, save_pictures
 
@@ -122,3 +125,14 @@ def test_the_int8_forms_build_on_rtx(convert, tmp_path, name):
     photos = save_photos(tmp_path / "photos")
     result = convert(source, target="rtx", precision="int8", images=photos, max_loss=100, build=True)
     assert result.engine and result.int8.int8_layers >= 15 and not result.int8.float_layers
+
+
+@pytest.mark.parametrize(("quantization", "word"), [("explicit", "prefer"), ("implicit", "obey")])
+def test_fp32_marks_give_way_only_in_a_model_with_qdq_nodes(convert, quantization, word):
+    shapes = ROOT / "examples" / "shapes"
+    options = {"images": shapes / "pictures", "max_loss": 100, "quantization": quantization}
+    result = convert(shapes / "shapes.onnx", target="8.5", precision="int8", **options)
+    model = onnx.load(result.model)
+    flags = builder_settings(model, make_plan(model, resolve_target("8.5"), BuildOptions()))["set_flags"]
+    assert flags == ["FP16", "INT8", f"{word.upper()}_PRECISION_CONSTRAINTS"]
+    assert f"--precisionConstraints={word}" in result.trtexec

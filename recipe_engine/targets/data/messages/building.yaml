@@ -82,6 +82,14 @@
   cause: Nearly every network has such weights, and they seldom matter.
   fix: Compare the engine with its source to be sure.
   examples: ['[W] [TRT] - 57 weights are affected by this issue: Detected subnormal FP16 values.']
+- id: myelin-cache
+  harmless: true
+  patterns: ['myelinCache\.h::deserializeFromBuffer']
+  title: Myelin did not read its part of the timing cache
+  cause: 8.5.3 can say so of a cache that it wrote itself, and that the cache will not be used. It keeps the other layers'
+    timings all the same.
+  fix: If the build then fails, build without the cache.
+  examples: ['[E] 1: [myelinCache.h::deserializeFromBuffer::52] Error Code 1: Myelin (Myelin error from unknown graph)']
 - id: tactic-skipped
   harmless: true
   patterns:

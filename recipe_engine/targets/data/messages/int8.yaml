@@ -37,6 +37,15 @@
   fix: Give trtexec --int8, or set BuilderFlag.INT8. `recipe build` sets it for any Q/DQ model.
   command: recipe build MODEL
   examples: ['Internal Error (Int8 precision has been set for a layer or layer output, but int8 is not configured in the builder)']
+- id: qdq-constraints
+  patterns: ['incorrectly marked as an int8 node']
+  title: No INT8 kernel gives the type that the precision constraints ask for
+  cause: With the FP16 flag and constraints that must be obeyed, 8.5.3 asks for an FP16 result from a Q/DQ convolution that
+    feeds Myelin, and has no such kernel.
+  fix: Give trtexec --precisionConstraints=prefer, or set PREFER_PRECISION_CONSTRAINTS, as `recipe build` does.
+  command: recipe build MODEL
+  examples: ['[optimizer.cpp::filterQDQFormats::4422] Error Code 2: Internal Error (Assertion !n->candidateRequirements.empty()
+    failed. All of the candidates were removed, which points to the node being incorrectly marked as an int8 node.)']
 - id: no-int8-hardware
   patterns: ['(?i:int8) support requested on hardware without native', 'INT8 not supported by platform']
   title: This GPU has no INT8 arithmetic

@@ -38,6 +38,7 @@ BuilderFlag = _enum(
     STRICT_TYPES=until(10),
     TF32=since(7, 1),
     OBEY_PRECISION_CONSTRAINTS=since(8, 2) and until(11),
+    PREFER_PRECISION_CONSTRAINTS=since(8, 2) and until(11),
     VERSION_COMPATIBLE=since(8, 6),
 )
 TacticSource = _enum(
