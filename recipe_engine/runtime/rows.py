@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.runtime.tensors import Array
 
 
@@ -25,6 +26,14 @@ class Rows(NamedTuple):
             choices.append(cls(places[0], places[-1] + 1, period))
         best = min(choices, key=lambda rows: (rows.stop - rows.start) / rows.period)
         return None if best.period == 1 else best
+
+    @classmethod
+    def recorded(cls, info: ModelInfo | None) -> Rows | None:
+        """None unless they fit the input, which DeepStream's copy of a model lays out in another way."""
+        match info and info.frame and info.frame.get("rows"), info and info.inputs:
+            case [int(start), int(stop), int(period)], [Feed(layout="nhwc", shape=[_, height, _, _])]:
+                return cls(start, stop, period) if 0 <= start < stop <= period and height % period == 0 else None
+        return None
 
     def of(self, frames: Array) -> Array:
         """A view of contiguous frames [B, H, W, 3], with one line for each run of neighbouring rows."""

@@ -86,8 +86,7 @@ class Engine:
         self.inputs: list[Tensor] = loaded["inputs"]
         self.outputs: list[Tensor] = loaded["outputs"]
         self.info: ModelInfo | None = read_stamp(loaded["name"], self.path)
-        rows = self.info and self.info.frame and self.info.frame.get("rows")
-        self._rows = Rows(*rows) if rows else None
+        self._rows = Rows.recorded(self.info)
         self._link.worker.call("copy_only", self._rows)
 
     def __enter__(self) -> Engine:

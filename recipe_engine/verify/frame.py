@@ -33,7 +33,7 @@ def verify_frame(model: onnx.ModelProto, info: ModelInfo, pictures: Sequence[Pat
         runner = CpuModel(model, list(names.values()), is_sparing=True)
     for feeds in input_batches(info, pictures[:_MOST_PICTURES]):
         with running("the result"):
-            outputs = runner.run({frame.name: _as_copied(feeds[frame.name], info.frame.get("rows"))})
+            outputs = runner.run({frame.name: _as_copied(feeds[frame.name], Rows.recorded(info))})
         frames = feeds[frame.name].astype(np.uint8)[..., :: -1 if frame.colours == "bgr" else 1]
         expected = np.stack([to_input(each, feed) for each in frames]).astype(np.float32)
         found = outputs[names[feed.name]].reshape(expected.shape)
@@ -49,10 +49,10 @@ def verify_frame(model: onnx.ModelProto, info: ModelInfo, pictures: Sequence[Pat
     )
 
 
-def _as_copied(frames: Array, rows: Sequence[int] | None) -> Array:
+def _as_copied(frames: Array, rows: Rows | None) -> Array:
     """With wrong values in the rows that the metadata says an engine need not be given."""
     if not rows:
         return frames
     copied: Array = (frames + 128) % 255
-    Rows(*rows).of(copied)[...] = Rows(*rows).of(frames)
+    rows.of(copied)[...] = rows.of(frames)
     return copied

@@ -46,3 +46,12 @@ def test_verification_sees_rows_that_are_not_those_read(convert, tmp_path):
     write_info(model, info)
     onnx.save(model, tmp_path / "damaged.onnx")
     assert "grey levels" in recipe_engine.compare(source, tmp_path / "damaged.onnx").failures[0]
+
+
+def test_deepstreams_copy_of_a_model_gets_whole_frames(fake, convert, tmp_path):
+    fake()
+    model = convert(echo(tmp_path), "generic", target="8.5", frame="48x12", parameters=LETTERBOX).model
+    copy = recipe_engine.bundle(model, tmp_path / "bundle").folder / "deepstream" / "model.onnx"
+    frame = np.random.default_rng(0).integers(0, 256, (12, 48, 3), np.uint8)
+    with recipe_engine.load(model) as on_cpu, recipe_engine.load(recipe_engine.build(copy).engine) as on_gpu:
+        np.testing.assert_allclose(on_gpu(frame).outputs["y"], on_cpu(frame).outputs["y"], atol=1e-6)

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import recipe_engine
-from recipe_engine.errors import InputError
+from recipe_engine.errors import BuildError, InputError
 from recipe_engine.metadata import Feed
+from recipe_engine.runtime.child import Child
 from recipe_engine.runtime.options import BuildOptions
 from recipe_engine.runtime.replay import can_replay
 from recipe_engine.runtime.runner import Engine
@@ -114,3 +115,10 @@ def test_a_cameras_own_frame_is_not_copied_before_it_is_fed(colours):
     frame = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)
     fed = to_input(frame[..., ::-1] if colours == "bgr" else frame, Feed("x", "uint8", [1, 4, 6, 3], "nhwc", colours))
     assert fed.flags.c_contiguous and np.shares_memory(fed, frame) and np.array_equal(fed, frame)
+
+
+def test_a_request_that_fails_unwatched_fails_the_next_wait():
+    with Child() as child:
+        child.submit("no_such_request")
+        with pytest.raises(BuildError, match="no_such_request"):
+            child.call("probe", "json")
