@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks import engines, rewriting
+from benchmarks import engines, rewriting, tails
 from benchmarks.sides import SIDES, TARGET
 from recipe_engine.runtime.machine import why_not_buildable
 from recipe_engine.targets.releases import resolve_target
@@ -30,15 +30,15 @@ def default_photos(folder: Path) -> Path:
     return save_photos(folder / "photos")
 
 
-def time_frames(export: Path, work: Path, photos: Path, parts: Iterable[str]) -> None:
+def time_frames(args: argparse.Namespace, photos: Path, parts: Iterable[str]) -> None:
     from benchmarks import frames  # only this needs OpenCV
 
     if "build" in parts:
-        frames.build_all(export, work)
+        frames.build_all(args.yolo, args.work, args.side or frames.SIDES, args.jobs)
     if "time" in parts:
-        frames.time_all(work, photos)
+        frames.time_all(args.work, photos, args.kernels)
     if "verify" in parts:
-        frames.verify_all(export, work, photos)
+        frames.verify_all(args.yolo, args.work, photos)
 
 
 def main() -> None:
@@ -51,9 +51,11 @@ def main() -> None:
     parser.add_argument("--model", action="append", choices=SIDES, help="only this model's engines; may repeat")
     parser.add_argument("--batch", action="append", type=int, help="only this batch; may repeat (default: 1 and 8)")
     parser.add_argument("--side", action="append", help="only this side, such as floor, portable or int8; may repeat")
+    parser.add_argument("--kernels", action="store_true", help="also time the last kernels of a YOLO or a tail")
+    parser.add_argument("--tails", action="store_true", help="time only what follows a detector's last convolutions")
     parser.add_argument("--yolo", type=Path, help="time this YOLOv8 export from frame to boxes, and no other model")
-    # Builders take turns on the GPU, so many at once are slow and disturb one another's choice of kernels.
-    parser.add_argument("--jobs", type=int, default=4, help="engines built side by side (default: 4)")
+    # Builders take turns on the GPU, so several at once gain nothing and disturb one another's choice of kernels.
+    parser.add_argument("--jobs", type=int, default=1, help="engines built side by side (default: 1)")
     args = parser.parse_args()
     parts = args.only or (PARTS[2:] if args.yolo else PARTS)
     args.work.mkdir(parents=True, exist_ok=True)
@@ -69,9 +71,13 @@ def main() -> None:
         return
     photos = args.photos or default_photos(args.work)
     if args.yolo:
-        time_frames(args.yolo, args.work, photos, parts)
+        time_frames(args, photos, parts)
         return
     groups = engines.cases(unpacked(args.model or SIDES, args.work), args.batch or engines.BATCHES, args.side)
+    if args.tails:
+        for group in groups:
+            tails.measure(group, photos, parts, args.kernels)
+        return
     if "build" in parts:
         engines.build_all(groups, photos, args.jobs)
     if "time" in parts:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -13,25 +14,30 @@ import numpy as np
 
 import recipe_engine
 from benchmarks.engines import OPTIONS, RUNS
+from benchmarks.kernels import print_kernels
 from benchmarks.sides import TARGET
 from recipe_engine.graph.builder import Builder
 from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.files.models import load_model, save_model
 from recipe_engine.graph.importing import import_model
 from recipe_engine.images.loading import Picture, find_pictures, load_picture
+from recipe_engine.jobs.predictor import Predictor
 from recipe_engine.runtime.runner import Engine
+from recipe_engine.runtime.session import WARM_UP_RUNS
 from recipe_engine.runtime.worker import Worker
 from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
 from recipe_engine.standalone.preprocessing import to_input
 from recipe_engine.steps.set_outputs import replace_outputs
+from recipe_engine.tasks.framing import inner_info
 
 FRAME = (1920, 1080)
 SCORE, IOU, MOST = 0.25, 0.7, 300  # Ultralytics' defaults, and so the recipe's
-SIDES = ("raw", "baseline", "ours", "efficient", "frame")
+_ROUNDS = 3  # in which the ways take turns
+SIDES = ("raw", "baseline", "ours", "frame", "portable")
 
 
-def build_all(export: Path, work: Path) -> None:
-    """The raw export fills the timing cache, while the other models are written."""
+def build_all(export: Path, work: Path, sides: Sequence[str], jobs: int) -> None:
+    """The raw export fills the timing cache, unless the work folder has that already."""
 
     def write(side: str) -> None:
         path = work / f"{side}.onnx"
@@ -41,7 +47,7 @@ def build_all(export: Path, work: Path) -> None:
             _add_plugin(export, path)
         else:
             settings = {"target": TARGET, "precision": "fp16", "frame": FRAME if side == "frame" else None}
-            settings["parameters"] = {"nms": side} if side == "efficient" else {}
+            settings["parameters"] = {"nms": side} if side == "portable" else {}
             recipe_engine.apply(None, export, output=path, verify=False, build=False, **settings)
 
     def build(side: str) -> None:
@@ -56,13 +62,12 @@ def build_all(export: Path, work: Path) -> None:
         )
         print(f"built {engine.name} in {built.seconds:.0f} s", flush=True)
 
-    with ThreadPoolExecutor() as threads:
-        first = threads.submit(build, "raw")
-        for side in SIDES[1:]:
-            write(side)
-        first.result()
-    for side in SIDES[1:]:  # builders side by side take turns on the GPU, and disturb one another
-        build(side)
+    for side in set(sides) - {"raw"}:
+        write(side)
+    if not (work / "raw.cache").exists():
+        build("raw")
+    with ThreadPoolExecutor(jobs) as threads:
+        list(threads.map(build, sides))
 
 
 def _add_plugin(export: Path, path: Path) -> None:
@@ -115,39 +120,51 @@ class UsualWay:
         return (np.hstack([kept[:, :2], kept[:, :2] + kept[:, 2:]]) - [left, top] * 2) / ratio
 
 
-def _median_ms(results: Callable[[list[Picture]], Iterable[object]], frames: list[Picture]) -> float:
-    """The median time from one result to the next."""
+def _mean_ms(results: Callable[[list[Picture]], Iterable[object]], frames: list[Picture]) -> float:
+    """From one result to the next. A median would hide the stalls of a pipeline."""
     stamps = [time.perf_counter() for _ in results(frames * (2 * RUNS // len(frames)))]
-    return float(1000 * np.median(np.diff(stamps[RUNS // 2 :])))
+    return float(1000 * np.mean(np.diff(stamps[WARM_UP_RUNS:])))
 
 
-def time_all(work: Path, photos: Path) -> None:
+def time_all(work: Path, photos: Path, with_kernels: bool) -> None:
     frames = [cv2.resize(load_picture(path), FRAME) for path in find_pictures([photos])[:8]]
+    built = {side: path for side in SIDES if (path := work / f"{side}.engine").exists()}
     with ThreadPoolExecutor() as threads:
-        loading = threads.submit(recipe_engine.load, work / "frame.engine")
-        engines = dict(zip(SIDES, threads.map(Engine, [work / f"{side}.engine" for side in SIDES]), strict=True))
-    usual, ours = UsualWay(work / "raw.engine"), loading.result()
-    print("boxes in each frame:", [(len(usual(frame)), len(ours(frame).detections)) for frame in frames])
+        loading = threads.submit(recipe_engine.load, built["frame"])
+        engines = dict(zip(built, threads.map(Engine, built.values()), strict=True))
+    _time_ways(UsualWay(built["raw"]), loading.result(), frames)
+    info = engines["frame"].info
+    assert info
+
+    print("| Engine | Mean ms | Least | Most |\n|---|---|---|---|")
+    (fitted,), feeds = inner_info(info).inputs, {}
+    for side, engine in engines.items():
+        feed = info.inputs[0] if side == "frame" else replace(fitted, scale=1 / 255)
+        feeds[side] = [{feed.name: to_input(frame, feed)[None]} for frame in frames]
+        times = [np.median(engine.time(each, RUNS, cuda_graph=True)[0]) for each in feeds[side]]
+        print(f"| {side} | {np.mean(times):.3f} | {min(times):.3f} | {max(times):.3f} |", flush=True)
+    cv2.imwrite(str(work / "frame.png"), frames[0][..., ::-1])
+    print(recipe_engine.bench(built["frame"], images=work / "frame.png").frame_to_results, flush=True)
+    for side in ("baseline", "ours") if with_kernels else ():
+        print_kernels(built[side], feeds[side][0])
+
+
+def _time_ways(usual: UsualWay, ours: Predictor, frames: list[Picture]) -> None:
+    found = [ours(frame).detections for frame in frames]
+    print("boxes in each frame:", [(len(usual(frame)), len(each)) for frame, each in zip(frames, found, strict=True)])
+    overlapped = [each.detections for each in ours.predict(frames * 8, overlap=True)]
+    # Not the boxes: among equal scores, EfficientNMS chooses anew on each run.
+    first, second = ([[item.score for item in each] for each in results] for results in (found * 8, overlapped))
+    print("overlap gives the same scores:", first == second)
     ways = {
         "The usual way": lambda frames: map(usual, frames),
         "`--frame`, one frame at a time": ours.predict,
         "`--frame`, with `overlap=True`": lambda frames: ours.predict(frames, overlap=True),
     }
-    print("| Frame to boxes | ms | Frames a second |\n|---|---|---|")
-    for name, way in ways.items():
-        median = _median_ms(way, frames)
-        print(f"| {name} | {median:.3f} | {1000 / median:.0f} |", flush=True)
-
-    print("| Engine | ms |\n|---|---|")
-    for side, engine in engines.items():
-        (feed,) = engines["frame" if side == "frame" else "ours"].info.inputs
-        times = engine.time({feed.name: to_input(frames[0], feed)[None]}, RUNS, cuda_graph=True)
-        print(f"| {side} | {np.median(times[0]):.3f} |", flush=True)
-    cv2.imwrite(str(work / "frame.png"), frames[0][..., ::-1])
-    profile = recipe_engine.bench(work / "frame.engine", images=work / "frame.png", layers=True)
-    print(profile.frame_to_results)
-    for layer in sorted(profile.layers, key=lambda layer: -layer.mean_ms)[:12]:
-        print(f"{layer.mean_ms:.4f} ms  {layer.name[:150]}", flush=True)
+    print("| Frame to boxes | ms | Frames a second | Each round |\n|---|---|---|---|")
+    rounds = np.array([[_mean_ms(way, frames) for way in ways.values()] for _ in range(_ROUNDS)])
+    for name, times in zip(ways, rounds.T, strict=True):
+        print(f"| {name} | {np.median(times):.3f} | {1000 / np.median(times):.0f} | {times.round(2)} |", flush=True)
 
 
 def verify_all(export: Path, work: Path, photos: Path) -> None:

@@ -17,6 +17,12 @@ from recipe_engine.runtime.worker import Worker
 _REPLAYS, _ROUNDS = 10, 5
 
 
+def print_kernels(engine: Path, feeds: Mapping[str, Array], last: int = 45) -> None:
+    print(f"the last kernels of {engine.name}, in µs:")
+    for name, microseconds in kernel_times(engine, feeds, last):
+        print(f"{microseconds:7.1f}  {name}", flush=True)
+
+
 def kernel_times(engine: Path, feeds: Mapping[str, Array], last: int) -> list[tuple[str, float]]:
     """Microseconds for the last kernels, in order, after one entry for all those before them.
 

@@ -1,14 +1,21 @@
 """The benchmark's comparisons are fair only if each side does the work that the docs say."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
 
+import recipe_engine
+from benchmarks.engines import Case
 from benchmarks.sides import write_side
+from benchmarks.tails import write_tail
+from recipe_engine.images.loading import find_pictures
 from recipe_engine.metadata import read_info
 from recipe_engine.runtime.cpu import CpuModel
 
-from ..support.detectors import Source, feed, ops_of, photos, rows
+from ..support.detectors import Source, feed, ops_of, photos, rows, save_photos
 
 pytestmark = pytest.mark.slow
 
@@ -32,3 +39,14 @@ def test_the_reid_floor_has_no_statistics_to_take(export, tmp_path):
     for side, norms in (("baseline", 13), ("floor", 0)):
         write_side(export("reid_r50_ibn_a"), side, 8, tmp_path / f"{side}.onnx", tmp_path)
         assert ops_of(tmp_path / f"{side}.onnx").count("InstanceNormalization") == norms
+
+
+def test_a_tail_has_no_network_and_finds_the_sources_best_scores(export, tmp_path):
+    source = Path(shutil.copy(export("ssd_mobilenet_v2_tf2"), tmp_path))
+    case, folder = Case(source, 1, "7.1"), save_photos(tmp_path / "photos")
+    write_tail(case, folder)
+    assert "Conv" not in ops_of(case.file(".tail.onnx"))
+    found = rows(CpuModel(onnx.load(case.file(".tail.onnx"))).run(dict(np.load(case.file(".tail.npz")))))
+    with recipe_engine.load(recipe_engine.apply(None, source, build=False, verify=False).model) as whole:
+        expected = [item.score for item in whole(find_pictures([folder])[0]).detections[:5]]
+    np.testing.assert_allclose(found[:5, 1], expected, atol=1e-3)
