@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,21 +43,22 @@ class Case:
 
 
 def cases(sources: Sequence[Path], batches: Sequence[int], only: Sequence[str] = ()) -> list[list[Case]]:
-    """A group for each model and batch: the floor, the baseline, and ours."""
-    return [
+    """A group for each model and batch: the floor, the baseline, and ours. None is empty."""
+    groups = (
         [Case(source, batch, side) for side in (*_REFERENCES, *SIDES[source.stem]) if side in (only or [side])]
         for batch in batches
         for source in sources
-    ]
+    )
+    return [group for group in groups if group]
 
 
 def build_all(groups: Sequence[list[Case]], photos: Path, jobs: int) -> None:
     with ProcessPoolExecutor(jobs) as processes, ThreadPoolExecutor(jobs) as threads:
 
         def build_group(group: list[Case]) -> None:
-            for first in group[:1]:  # it fills the cache for the others
-                processes.submit(_build, first, first.shared_cache, photos).result()
-            rest = [processes.submit(_build, case, case.file(".timings"), photos) for case in group[1:]]
+            first, *others = group
+            processes.submit(_build, first, first.shared_cache, photos).result()  # it fills the cache for the others
+            rest = [processes.submit(_build, case, case.file(".timings"), photos) for case in others]
             for each in rest:
                 each.result()
 
@@ -89,11 +90,16 @@ def time_all(groups: Sequence[list[Case]], photos: Path) -> None:
         medians = {}
         for case, engine in zip(built, engines, strict=True):
             medians[case.side] = _median(engine, photo, case.batch)
-            floor, baseline = medians.get("floor", np.nan), medians.get("baseline", np.nan)
-            share = "" if case.side == "floor" else f"{(medians[case.side] - floor) / (baseline - floor):.2f}"
+            share = "" if case.side == "floor" else f"{overhead_ratio(medians, case.side):.2f}"
             print(
                 f"| {case.source.stem} | {case.batch} | {case.side} | {medians[case.side]:.3f} | {share} |", flush=True
             )
+
+
+def overhead_ratio(medians: Mapping[str, float], side: str) -> float:
+    """A side's time over the floor, against the baseline's. NaN until both of those are timed."""
+    floor, baseline = (medians.get(each, np.nan) for each in _REFERENCES)
+    return (medians[side] - floor) / (baseline - floor)
 
 
 def _median(engine: Engine, photo: Image, batch: int) -> float:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import recipe_engine
-from benchmarks.engines import OPTIONS, RUNS, Case
+from benchmarks.engines import OPTIONS, RUNS, Case, overhead_ratio
 from benchmarks.sides import TARGET, write_side
 from recipe_engine.graph.edit import ancestry
 from recipe_engine.graph.exporting import export_region
@@ -39,8 +39,7 @@ def measure(group: Sequence[Case], photos: Path, parts: Collection[str], with_ke
             found = engine.run(feeds)
         expected = CpuModel(load_model(case.file(".tail.onnx"))).run(feeds)
         differences = {name: float(np.abs(found[name] - expected[name]).max()) for name in found}
-        floor, baseline = medians.get("floor", np.nan), medians.get("baseline", np.nan)
-        print(f"| {case.side} | {median:.3f} | {(median - floor) / (baseline - floor):.2f} | {differences} |")
+        print(f"| {case.side} | {median:.3f} | {overhead_ratio(medians, case.side):.2f} | {differences} |")
         if with_kernels:
             from benchmarks.kernels import print_kernels
 
