@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--model", action="append", choices=SIDES, help="only this model's engines; may repeat")
     parser.add_argument("--batch", action="append", type=int, help="only this batch; may repeat (default: 1 and 8)")
     parser.add_argument("--side", action="append", help="only this side, such as floor, portable or int8; may repeat")
-    parser.add_argument("--kernels", action="store_true", help="also time the last kernels of a YOLO or a tail")
+    parser.add_argument("--kernels", action="store_true", help="also time each engine's last kernels, one by one")
     parser.add_argument("--tails", action="store_true", help="time only what follows a detector's last convolutions")
     parser.add_argument("--yolo", type=Path, help="time this YOLOv8 export from frame to boxes, and no other model")
     # Builders take turns on the GPU, so several at once gain nothing and disturb one another's choice of kernels.
@@ -81,7 +81,7 @@ def main() -> None:
     if "build" in parts:
         engines.build_all(groups, photos, args.jobs)
     if "time" in parts:
-        engines.time_all(groups, photos)
+        engines.time_all(groups, photos, args.kernels)
     if "verify" in parts:
         engines.verify_all(groups, photos, args.jobs)
 

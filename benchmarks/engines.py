@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL.Image import Image
 
 import recipe_engine
 from benchmarks.sides import SIDES, TARGET, write_side
 from recipe_engine.images.loading import find_pictures, load_picture
 from recipe_engine.runtime.runner import Engine
+from recipe_engine.runtime.tensors import Array
 from recipe_engine.standalone.preprocessing import to_input
 
 BATCHES = (1, 8)
@@ -80,7 +80,7 @@ def _build(case: Case, cache: Path, photos: Path) -> None:
     case.file(".onnx").unlink(missing_ok=True)
 
 
-def time_all(groups: Sequence[list[Case]], photos: Path) -> None:
+def time_all(groups: Sequence[list[Case]], photos: Path, with_kernels: bool) -> None:
     photo = load_picture(find_pictures([photos])[0])
     print("| Model | Batch | Side | ms | Over the floor, against the baseline |\n|---|---|---|---|---|")
     for group in groups:
@@ -89,11 +89,17 @@ def time_all(groups: Sequence[list[Case]], photos: Path) -> None:
             engines = list(threads.map(Engine, [case.file(".engine") for case in built]))
         medians = {}
         for case, engine in zip(built, engines, strict=True):
-            medians[case.side] = _median(engine, photo, case.batch)
+            assert engine.info
+            feeds = {feed.name: np.stack([to_input(photo, feed)] * case.batch) for feed in engine.info.inputs}
+            medians[case.side] = _median(engine, feeds)
             share = "" if case.side == "floor" else f"{overhead_ratio(medians, case.side):.2f}"
             print(
                 f"| {case.source.stem} | {case.batch} | {case.side} | {medians[case.side]:.3f} | {share} |", flush=True
             )
+            if with_kernels:
+                from benchmarks.kernels import print_kernels
+
+                print_kernels(engine.path, feeds)
 
 
 def overhead_ratio(medians: Mapping[str, float], side: str) -> float:
@@ -102,13 +108,11 @@ def overhead_ratio(medians: Mapping[str, float], side: str) -> float:
     return (medians[side] - floor) / (baseline - floor)
 
 
-def _median(engine: Engine, photo: Image, batch: int) -> float:
+def _median(engine: Engine, feeds: Mapping[str, Array]) -> float:
     """NaN for an engine that fails, which must not cost the others their figures."""
-    assert engine.info
-    (feed,) = engine.info.inputs
     try:
         with engine:
-            times = engine.time({feed.name: np.stack([to_input(photo, feed)] * batch)}, RUNS, cuda_graph=True)
+            times = engine.time(feeds, RUNS, cuda_graph=True)
     except recipe_engine.RecipeEngineError as error:
         print(f"could not time {engine.path.name}: {error.message}", file=sys.stderr)
         return np.nan

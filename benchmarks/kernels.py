@@ -17,7 +17,7 @@ from recipe_engine.runtime.worker import Worker
 _REPLAYS, _ROUNDS = 10, 5
 
 
-def print_kernels(engine: Path, feeds: Mapping[str, Array], last: int = 45) -> None:
+def print_kernels(engine: Path, feeds: Mapping[str, Array], last: int = 80) -> None:
     print(f"the last kernels of {engine.name}, in µs:")
     for name, microseconds in kernel_times(engine, feeds, last):
         print(f"{microseconds:7.1f}  {name}", flush=True)
