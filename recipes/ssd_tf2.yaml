@@ -31,6 +31,7 @@ steps:
   - include: lib/prepare
   - use: describe
     with: {scale: 1}
+  - include: lib/stacked_upsampling
 
   - id: mask  # use_static_shapes masks out the scores of padded anchors, and an SSD has none
     match: y = x * 1 + 0 | Where(1, x)
