@@ -92,6 +92,11 @@ def test_a_detector_is_recognised_read_and_unchanged(name, target, export, conve
     assert_same_detections(export(name), result)
 
 
+@pytest.mark.parametrize(("name", "target"), [("tf2_resnet_fpn", "8.5"), slow("tf1_fpn_one_class", "7.1")])
+def test_a_feature_pyramid_is_upsampled_by_resizes(name, target, convert):
+    assert ops_of(convert(name, target=target).model).count("Resize") == 2
+
+
 def test_a_wrappers_filter_and_numbering_are_read(export, convert):
     result = convert("retinanet_wrapped_torch2", target="8.5.2", verify=True)
     assert (result.info.detection.score_threshold, result.info.detection.first_class) == (pytest.approx(0.3), 1)
