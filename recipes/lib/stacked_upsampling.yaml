@@ -4,7 +4,7 @@ version: "1.0.0"
 summary: The feature pyramid's upsampling in the TensorFlow Object Detection API, as one Resize.
 description: >
   The API doubles a feature map by stacking it on itself, first along the width and then along the height. TensorRT
-  runs that as up to nine copies and reformats, and a nearest Resize as one kernel in the convolutions' own format.
+  8.5.3 ran that as up to nine copies and reformats, and a nearest Resize as one kernel.
 steps:
   - any_of:
       # tf2onnx moves the Transpose to NHWC behind the first stack...
