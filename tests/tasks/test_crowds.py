@@ -8,8 +8,10 @@ import pytest
 from PIL import Image
 
 import recipe_engine
+from recipe_engine.metadata import read_info
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.standalone.preprocessing import to_input
+from recipe_engine.tasks.registry import task_of
 
 from ..deploy.support import image, infer, on_board, triton_client
 from ..support import torchvision, yolos
@@ -47,12 +49,20 @@ def test_crowds_and_chains_give_what_greedy_nms_gives(form, target, classes, bes
             np.testing.assert_allclose(found, greedy(boxes, keys, rules), atol=1e-6)
 
 
-def test_a_tray_of_289_objects_needs_no_runtime_of_ours(tmp_path):
+def test_a_tray_of_289_objects_needs_no_runtime_of_ours_and_ours_need_no_second_pass(tmp_path):
     rules = {"max_detections": 300, "best_class_only": True}
     boxes, keys = crowd(random := np.random.default_rng(0), 289, 10, LENGTH, 2)
     keys[keys > 0] = random.permutation(keys[keys > 0])  # as in a real image, each object has good and poor ones
     model = detector(tmp_path, LENGTH, 2, "auto", rules, target="jetpack-4.6").model
-    assert len(rows(CpuModel(model).run({"corners": boxes[None], "keys": keys[None]}))) == 289
+    feeds, info = {"corners": boxes[None], "keys": keys[None]}, read_info(model)
+    bundled, built = (task_of(info).as_run(model, info, route) for route in ("bundle", "engine"))
+    assert [len(rows(CpuModel(each).run(feeds))) for each in (model, bundled)] == [289, 289]
+
+    assert [sum(node.op_type == "TopK" for node in each.graph.node) for each in (model, built)] == [4, 2]
+    outputs = CpuModel(built).run(feeds)
+    assert len(rows(outputs)) < 289
+    task_of(read_info(built)).complete(outputs, 0, "the tray")
+    np.testing.assert_allclose(rows(outputs), greedy(boxes, keys, rules), atol=1e-6)
 
 
 @pytest.mark.parametrize("rounds", [1, 2, 16])

@@ -15,14 +15,15 @@ import onnx
 
 from recipe_engine.errors import InputError
 from recipe_engine.graph.builder import Builder
-from recipe_engine.graph.edit import rename
+from recipe_engine.graph.edit import redirect, rename
 from recipe_engine.graph.exporting import export_model, reopen
-from recipe_engine.graph.ir import Tensor
+from recipe_engine.graph.ir import Model, Tensor
 from recipe_engine.metadata import ModelInfo, inner_info, write_info
 from recipe_engine.standalone.detections import CANDIDATE_COUNT
 from recipe_engine.standalone.extras import PROTOTYPES, keypoint_factors
 from recipe_engine.standalone.finishing import CANDIDATES, EXACT_FROM, UNFINISHED
 from recipe_engine.standalone.preprocessing import image_size, transform_for
+from recipe_engine.tasks.base import Route
 from recipe_engine.tasks.detection.budgets import candidate_limit, count_candidates
 from recipe_engine.tasks.detection.cut import Cut, cut_of
 from recipe_engine.tasks.detection.frame import FrameMap
@@ -31,12 +32,12 @@ from recipe_engine.tasks.detection.nms.traces import Trace
 _FEWEST_IN_A_PLUGIN = 2000  # EfficientNMS's limit on a Nano, TX1 or TX2; FP16 also counts exactly up to there
 
 
-def with_finishing(model: onnx.ModelProto, info: ModelInfo, *, on_the_cpu: bool, counts: bool) -> onnx.ModelProto:
-    """A copy with those outputs, or `model` itself where no frame can reach a limit. `counts` adds the count too."""
+def with_finishing(model: onnx.ModelProto, info: ModelInfo, route: Route) -> onnx.ModelProto:
+    """A copy with those outputs, or `model` itself where no frame can reach a limit."""
     cut, rules = cut_of(info), info.detection
     if not (cut and rules) or info.finishing:
         return model
-    most = _most_counted(info, cut, on_the_cpu)
+    most = _most_counted(info, cut, on_the_cpu=route == "cpu")
     if most is None and not cut.traces:
         return model
     can_finish = cut.can_finish(rules)
@@ -50,10 +51,12 @@ def with_finishing(model: onnx.ModelProto, info: ModelInfo, *, on_the_cpu: bool,
     graph, old_nodes = editable.graph, set(editable.graph.nodes)
     tensors = {tensor.name: tensor for node in graph.nodes for tensor in node.outputs}
     ops, keys = Builder(editable, "finishing"), tensors[cut.tensors["keys"]]
+    if can_finish and route != "bundle":  # a bundle's engine also serves Triton, whose clients may not finish a frame
+        cut = _without_second_pass(editable, tensors, cut)
 
     added = {UNFINISHED: _unfinished(ops, tensors, info, cut, most)}
     added |= {CANDIDATES + name: tensors[cut.tensors[role]] for name, role in roles.items() if can_finish}
-    if counts and CANDIDATE_COUNT not in declared and candidate_limit(rules, cut.budgets):
+    if route == "bundle" and CANDIDATE_COUNT not in declared and candidate_limit(rules, cut.budgets):
         added[CANDIDATE_COUNT] = count_candidates(ops, keys, rules, cut.activation == "sigmoid")
     for name, value in added.items():
         assert value.shape and graph.outputs[0].shape
@@ -65,6 +68,19 @@ def with_finishing(model: onnx.ModelProto, info: ModelInfo, *, on_the_cpu: bool,
     fp32_nodes = [*info.fp32_nodes, *(node.name for node in graph.nodes if node not in old_nodes)]
     write_info(extended, replace(info, fp32_nodes=fp32_nodes, finishing=plan))
     return extended
+
+
+def _without_second_pass(model: Model, tensors: dict[str, Tensor], cut: Cut) -> Cut:
+    """Every frame would pay for it, and the host finishes the few that need it."""
+    traces = cut.traces or []
+    passes = [trace for trace in traces if trace.kind in ("first_pass", "both_passes")]
+    if not passes:
+        return cut
+    first, both = passes
+    bound, *results = first.tensors
+    for old, new in zip(both.tensors, results, strict=True):
+        redirect(model, tensors[old], tensors[new])
+    return replace(cut, traces=[*traces[: traces.index(first)], Trace("bounds", [bound], 1)])
 
 
 def _most_counted(info: ModelInfo, cut: Cut, on_the_cpu: bool) -> int | None:

@@ -108,7 +108,7 @@ class DetectionTask(Task):
     def as_run(self, model: onnx.ModelProto, info: ModelInfo, route: Route) -> onnx.ModelProto:
         if route != "cpu" and info.parameters.get("count_candidates") is False:
             return model
-        return with_finishing(model, info, on_the_cpu=route == "cpu", counts=route == "bundle")
+        return with_finishing(model, info, route)
 
     def complete(self, outputs: Arrays, image: int, name: str) -> None:
         try:

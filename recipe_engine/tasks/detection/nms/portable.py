@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recipe_engine.graph.ir import Tensor
+from recipe_engine.standalone.extras import extra_names
 from recipe_engine.tasks.detection.nms.candidates import Pairs, best_boxes_of_classes, best_classes, best_pairs
 from recipe_engine.tasks.detection.nms.finish import first_rows
 from recipe_engine.tasks.detection.nms.job import Job, Selection, area_scale, sides
@@ -123,13 +124,23 @@ def _two_passes(job: Job, boxes: Tensor, keys: Tensor) -> Selection:
     classes, keys = best_classes(job, keys), ops.ReduceMax(keys, axes=[2], keepdims=0)
     best, border = best_boxes_of_classes(replace(job, traces=Traces()), boxes, keys, classes)
     first = first_rows(job, _one_pass(job, best, border), job.rules.max_detections)
+    job.traces.add("first_pass", border, *_columns(job, first))
 
     is_settled = ops.Min(ops.Add(masks.above(keys, border), _suppression(job).count_rivals(boxes, classes, first)), 1.0)
     left = ops.Add(keys, ops.Mul(is_settled, NEVER))
     job = replace(job, budgets=replace(budgets, candidates=budgets.second_pass, rounds=max(budgets.rounds // 2, 1)))
     second = _one_pass(job, *best_boxes_of_classes(job, boxes, left, classes))
 
-    assert first.rows is not None and second.rows is not None
-    parts = [(each.boxes, each.scores, each.classes, each.keep, each.rows) for each in (first, second)]
-    boxes, scores, classes, keep, rows = (ops.Concat(*pair, axis=1) for pair in zip(*parts, strict=True))
-    return Selection(boxes, scores, classes, keep, has_gaps=True, rows=rows)
+    boxes, scores, classes, keep, *rows = (
+        ops.Concat(*pair, axis=1) for pair in zip(_columns(job, first), _columns(job, second), strict=True)
+    )
+    joined = Selection(boxes, scores, classes, keep, has_gaps=True, rows=rows[0] if rows else None)
+    both = first_rows(job, joined, job.rules.max_detections)
+    job.traces.add("both_passes", *_columns(job, both))
+    return both
+
+
+def _columns(job: Job, found: Selection) -> list[Tensor]:
+    """The tensors that the outputs are made from."""
+    rows = [found.rows] if found.rows is not None and extra_names(job.rules) else []
+    return [found.boxes, found.scores, found.classes, found.keep, *rows]

@@ -13,6 +13,8 @@ Kind = Literal[
     "survivors",  # the same for the scores of the boxes that a plugin returns
     "rounds",  # the candidates' scores, and their counts of defeats in the last two rounds
     "proposal_rounds",  # the same in a first stage
+    "first_pass",  # its bound, then its results; the traces that follow are those of the second pass
+    "both_passes",  # the same results after the second pass
 ]
 
 
