@@ -31,7 +31,7 @@ class Feed:
     mean: list[float] = field(default_factory=lambda: [0.0])
     std: list[float] = field(default_factory=lambda: [1.0])
     fit: str = "stretch"  # stretch, letterbox, crop, squash for a crop of the stretched image, line, or tile
-    interpolation: str = "bilinear"  # bilinear, bicubic or opencv_linear
+    interpolation: str = "bilinear"  # bilinear, bicubic, opencv_linear or opencv_cubic
     pad: int = 0  # a letterbox's grey level
     align: str = "centre"  # or top_left, for a letterbox; or centre_floor, for a crop that rounds down
     crop_ratio: float = 1.0  # the share of the short side that a crop keeps

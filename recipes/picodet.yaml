@@ -20,7 +20,7 @@ applies_to:
 
 steps:
   - use: describe
-    with: {scale: 1 / 255, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], interpolation: opencv_linear}
+    with: {scale: 1 / 255, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], interpolation: opencv_cubic}
   - include: lib/distribution_head
     with: {offset: 0.5, score_threshold: 0.4}
   - include: generic

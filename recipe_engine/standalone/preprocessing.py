@@ -131,7 +131,7 @@ def fit_image(image: Any, feed: Any) -> Any:
     # Only what lands in or near the input is resized, so that cropping a long strip needs little memory.
     low, high = np.maximum(offset, -size), np.minimum(offset + transform.resized_size, 2 * size)
     window = np.clip(transform.to_image([low, high]).round(6), 0, transform.image_size).ravel().tolist()
-    pixels = _resized(image, window, (high - low).tolist(), feed.interpolation)
+    pixels = resize(image, window, (high - low).tolist(), feed.interpolation)
     if feed.fit == "tile" or (transform.is_letterbox and feed.fit == "stretch"):
         pixels = pixels[: size[1], : size[0]]
         pixels = np.pad(pixels, [(0, size[1] - len(pixels)), (0, size[0] - pixels.shape[1]), (0, 0)], "symmetric")
@@ -143,7 +143,7 @@ def fit_image(image: Any, feed: Any) -> Any:
     return np.asarray(Image.fromarray(pixels).convert("L"))[..., None] if feed.colours == "grey" else pixels
 
 
-def _resized(image: Any, window: "list[float]", size: "list[int]", interpolation: str) -> Any:
+def resize(image: Any, window: "list[float]", size: "list[int]", interpolation: str) -> Any:
     """`window` is left, top, right and bottom in the image, and `size` the result's width and height."""
     import cv2
     from PIL import Image
@@ -151,8 +151,10 @@ def _resized(image: Any, window: "list[float]", size: "list[int]", interpolation
     left, top, right, bottom = map(round, window)
     if [right - left, bottom - top] == size:
         return image[top:bottom, left:right]
-    if interpolation == "opencv_linear":  # INTER_LINEAR reads two neighbours however far it shrinks; Pillow averages
-        return cv2.resize(image[top : max(bottom, top + 1), left : max(right, left + 1)], tuple(size))
+    if interpolation.startswith("opencv_"):  # it reads the same few neighbours however far it shrinks; Pillow averages
+        part = image[top : max(bottom, top + 1), left : max(right, left + 1)]
+        flag = cv2.INTER_CUBIC if interpolation == "opencv_cubic" else cv2.INTER_LINEAR
+        return cv2.resize(part, tuple(size), interpolation=flag)
     method = getattr(getattr(Image, "Resampling", Image), interpolation.upper())
     box: Any = tuple(window)
     return np.asarray(Image.fromarray(image).resize((size[0], size[1]), method, box))

@@ -27,4 +27,4 @@ steps:
     expect: any
     note: PP-YOLOE+ takes --set pixels=unit, and the first PP-YOLOE --set pixels=imagenet; their graphs are the same
   - use: describe
-    with: {scale: 1 / 255, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], interpolation: opencv_linear, guessed: len(bins) > 0}
+    with: {scale: 1 / 255, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], interpolation: opencv_cubic, guessed: len(bins) > 0}

@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -35,6 +36,12 @@ def test_an_image_is_fitted_as_by_the_training_framework(name, image):
     """tools/models/fitted_images.py stored the frameworks' own results."""
     difference = fit_image(STORED[image], FITS[name]).astype(int) - STORED[f"{name}/{image}"]
     assert np.abs(difference).max() <= 1 and abs(difference.mean()) < 0.2
+
+
+@pytest.mark.parametrize("image", ["wide", "tall", "small"])
+def test_a_cubic_stretch_is_paddles(image):
+    expected = cv2.resize(STORED[image], (32, 32), interpolation=2)  # `interp: 2` in PaddleDetection's configs
+    assert np.array_equal(fit_image(STORED[image], replace(FEED, interpolation="opencv_cubic")), expected)
 
 
 def test_a_stretched_image_is_what_it_was_before_there_were_other_fits():

@@ -35,6 +35,7 @@ def blocks(width, height):
         ("7.1", 3, {"fit": "letterbox", "colours": "bgr", "pixels": "raw"}),
         ("8.5", 3, {"fit": "letterbox", "align": "top_left", "pixels": "imagenet", "frame_colours": "bgr"}),
         ("rtx", 3, {"fit": "crop", "interpolation": "bicubic", "pixels": "signed"}),
+        ("8.5", 3, {"fit": "stretch", "interpolation": "opencv_cubic", "pixels": "imagenet"}),
         ("8.2", 1, {"fit": "stretch", "pixels": "unit"}),
     ],
 )

@@ -43,11 +43,11 @@ steps:
       crop_ratio: &crop_ratio {type: float, min: 0.1, max: 1, help: "The share of the short side that a crop keeps. Usually 0.875, which is 224 of 256."}
       interpolation: &interpolation
         type: choice
-        choices: [bilinear, bicubic, opencv_linear]
-        aliases: {inter_linear: opencv_linear, cubic: bicubic}
+        choices: [bilinear, bicubic, opencv_linear, opencv_cubic]
+        aliases: {inter_linear: opencv_linear, inter_cubic: opencv_cubic, cubic: bicubic}
         help: >-
-          Pillow's antialiased `bilinear` or `bicubic`, or OpenCV's INTER_LINEAR, which has no antialiasing. Usually
-          `opencv_linear` for a letterbox, else `bilinear`.
+          Pillow's antialiased `bilinear` or `bicubic`, or OpenCV's INTER_LINEAR or INTER_CUBIC, which do not antialias.
+          Usually `opencv_linear` for a letterbox, else `bilinear`.
   keep_fp32:
     help: Keep a region in FP32 when the engine is FP16.
     with:
