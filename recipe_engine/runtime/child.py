@@ -15,6 +15,7 @@ from typing import Any
 
 from recipe_engine.errors import BuildError
 from recipe_engine.notes import Progress
+from recipe_engine.runtime.messages import receive, send
 from recipe_engine.targets.explain import explain_log
 
 _SHOWN_LINES = 12
@@ -72,8 +73,7 @@ class Child:
         result: list[Any] = []
         with self._talking(), contextlib.suppress(OSError):  # a dead child shows in the reply
             self._unanswered.append(result)
-            pickle.dump((method, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
-            self._process.stdin.flush()
+            send(self._process.stdin, method, arguments)
 
         def wait() -> Any:
             with self._talking():
@@ -109,7 +109,7 @@ class Child:
         assert self._process.stdout
         while True:
             try:
-                kind, value = pickle.load(self._process.stdout)
+                kind, value = receive(self._process.stdout)
             except (EOFError, ValueError, pickle.UnpicklingError):
                 return "ended", None
             if kind == "progress":

@@ -27,6 +27,7 @@ from recipe_engine.runtime.builder import (
 from recipe_engine.runtime.device import Device, gpu_problem
 from recipe_engine.runtime.exchange import Arrangement
 from recipe_engine.runtime.gpu_arrays import GpuArray
+from recipe_engine.runtime.messages import receive, send
 from recipe_engine.runtime.pipeline import Pipeline
 from recipe_engine.runtime.rows import Rows
 from recipe_engine.runtime.session import Session
@@ -138,8 +139,7 @@ def main() -> None:
     def reply(kind: str, value: Any = None) -> None:
         try:
             with lock:
-                pickle.dump((kind, value), replies, pickle.HIGHEST_PROTOCOL)
-                replies.flush()
+                send(replies, kind, value)
         except OSError:
             os._exit(0)
 
@@ -154,7 +154,7 @@ def main() -> None:
     worker = Worker(lambda message: reply("progress", message))
     while True:
         try:
-            method, arguments = pickle.load(sys.stdin.buffer)
+            method, arguments = receive(sys.stdin.buffer)
         except (EOFError, pickle.UnpicklingError):
             os._exit(0)
         is_busy = True
