@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
 import threading
@@ -99,7 +100,8 @@ def pixels_of(frame: av.VideoFrame, aspect: Fraction, name: Path | str, feed: Fe
     if width * frame.height > MOST_PIXELS:
         message = f"the frames of {name} are larger than the limit of {MOST_PIXELS // 10**6} megapixels"
         raise InputError(message, help="scale the video down")
-    convert = _converters.reformatter.reformat
+    # A converter with threads of its own would hang any process that is forked while it exists.
+    convert = functools.partial(_converters.reformatter.reformat, threads=1)
     is_plain = frame.format.name in ("yuv420p", "nv12") and frame.color_range != ColorRange.JPEG and aspect == 1
     fits = feed and _NV12_BY_MATRIX.get(frame.colorspace) == feed.colours and image_size(feed) == (frame.height, width)
     if is_plain and fits and not turns:

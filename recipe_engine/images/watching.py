@@ -1,4 +1,4 @@
-"""The frames of a video or a camera, decoded in a thread of their own while the engine works."""
+"""The frames of a video or a camera, decoded and converted in other threads while the engine works."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from recipe_engine.images.video import decoded_frames, frame_rate, pixels_of, ra
 from recipe_engine.metadata import Feed
 
 _AHEAD = 4  # frames of a recording that wait for the engine
+_CONVERTERS = 3  # threads, so that the decoder does not wait for the conversion of colours
 _POLL, _RETRY = 0.1, 0.5  # seconds
 
 
@@ -33,7 +35,8 @@ class Watcher:
         self._first = open_stream(source) if is_stream(source) else None
         self.is_live = bool(self._first and is_live(self._first))
         self.rate = rate_of(video_in(self._first, self.name)) if self._first else frame_rate(Path(source))
-        self._waiting: deque[tuple[int, RgbImage]] = deque(maxlen=1 if self.is_live else None)
+        self._waiting: deque[tuple[int, Future[RgbImage]]] = deque()
+        self._converters = ThreadPoolExecutor(_CONVERTERS)
         self._changed, self._is_over = threading.Condition(), False
         self._error: Exception | None = None
 
@@ -48,7 +51,7 @@ class Watcher:
                     item, is_over = self._waiting.popleft() if self._waiting else None, self._is_over
                     self._changed.notify()
                 if item:
-                    yield item
+                    yield item[0], item[1].result()
                 elif is_over and self._error:
                     raise self._error
                 elif is_over:
@@ -56,6 +59,7 @@ class Watcher:
         finally:
             self._end()
             thread.join(1)  # one that waits on the network ends by itself
+            self._converters.shutdown(cancel_futures=True)
 
     def _end(self) -> None:
         with self._changed:
@@ -66,11 +70,13 @@ class Watcher:
         try:
             frames = self._stream_frames(self._first) if self._first else decoded_frames(Path(self._source))
             for number, (frame, aspect) in enumerate(frames):
-                pixels = pixels_of(frame, aspect, self.name, self._feed)
                 with self._changed:
                     self._changed.wait_for(lambda: len(self._waiting) < _AHEAD or self._is_over)
                     if self._is_over:
                         return
+                    if self.is_live and self._waiting:
+                        self._waiting.pop()[1].cancel()
+                    pixels = self._converters.submit(pixels_of, frame, aspect, self.name, self._feed)
                     self._waiting.append((number, pixels))
                     self._changed.notify()
         except Exception as error:  # it is raised in the reader's thread

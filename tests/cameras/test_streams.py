@@ -4,6 +4,7 @@ import functools
 import http.server
 import itertools
 import json
+import multiprocessing
 import signal
 import subprocess
 import sys
@@ -52,6 +53,18 @@ def test_a_slow_reader_gets_the_newest_frame(model):
         watching = loaded.watch(f"http://admin:{PASSWORD}@{host}")
         numbers = [time.sleep(0.1) or each.frame for each in itertools.islice(watching, 3)]
     assert numbers[2] > 2 and watching.dropped == numbers[2] - 2 and "dropped" in next(watching.notes())
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_process_that_is_forked_during_a_video_does_not_hang(model, tmp_path):
+    with recipe_engine.load(model) as loaded:
+        predictions = iter(loaded.watch(save_video(tmp_path / "a.mp4", reds(128, 30))))
+        next(predictions)
+        child = multiprocessing.get_context("fork").Process(target=int)  # `apply` forks too, to infer shapes
+        child.start()
+        child.join(30)
+        child.kill()
+        assert child.exitcode == 0 and len(list(predictions)) == 29
 
 
 def test_a_recording_on_a_server_is_read_whole_and_once(model, tmp_path):
