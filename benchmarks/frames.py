@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import shutil
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -34,14 +35,9 @@ from recipe_engine.verbs.graph_passes import replace_outputs
 
 FRAME = (1920, 1080)
 _ROUNDS = 3  # in which the ways take turns
-_INEXACT = {"count_candidates": False, "candidates": 7 * MOST}  # no outputs for finishing NMS, and no second pass
-_PARAMETERS = {
-    "nv12": {"frame_colours": "nv12_709"},
-    "portable": {"nms": "portable"},
-    "portable_inexact": {"nms": "portable", **_INEXACT},
-}
+_PARAMETERS = {"nv12": {"frame_colours": "nv12_709"}, "portable": {"nms": "portable"}}
 SIDES = ("raw", "baseline", "ours", "frame", *_PARAMETERS)
-PEOPLE, _VIDEO_FRAMES = 16, 300
+PEOPLE, _VIDEO_FRAMES = 16, 600
 
 
 def build_all(export: Path, work: Path, sides: Sequence[str], jobs: int) -> None:
@@ -91,10 +87,8 @@ def _add_plugin(export: Path, path: Path) -> None:
     save_model(export_model(model), path)
 
 
-def _mean_ms(results: Callable[[list[RgbImage]], Iterable[object]], frames: list[RgbImage]) -> float:
-    """From one result to the next. A median would hide the stalls of a pipeline."""
-    stamps = [time.perf_counter() for _ in results(frames * (2 * RUNS // len(frames)))]
-    return float(1000 * np.mean(np.diff(stamps[WARM_UP_RUNS:])))
+def _stamps(results: Callable[..., Iterable[object]], *arguments: object) -> list[float]:
+    return [time.perf_counter() for _ in results(*arguments)]
 
 
 def time_all(work: Path, photos: Path, with_kernels: bool) -> None:
@@ -140,12 +134,18 @@ def _time_ways(built: dict[str, Path], frames: list[RgbImage]) -> None:
         "`--frame`, decoded into `buffer()`": lambda frames: ours.predict(buffers * (len(frames) // len(buffers))),
         "`--frame`, with `overlap=True`": lambda frames: ours.predict(frames, overlap=True),
     }
-    _print_rounds(ways, frames)
+    _time_on_frames("Frame to boxes", ways, frames)
 
 
-def _print_rounds(ways: dict[str, Callable[[list[RgbImage]], Iterable[object]]], frames: list[RgbImage]) -> None:
-    print("| Frame to boxes | ms | Frames a second | Each round |\n|---|---|---|---|")
-    rounds = np.array([[_mean_ms(way, frames) for way in ways.values()] for _ in range(_ROUNDS)])
+def _time_on_frames(title: str, ways: Mapping[str, Callable[..., Iterable[object]]], frames: list[RgbImage]) -> None:
+    many = frames * (2 * RUNS // len(frames))
+    _print_rounds(title, {name: partial(_stamps, way, many) for name, way in ways.items()})
+
+
+def _print_rounds(title: str, ways: Mapping[str, Callable[[], list[float]]]) -> None:
+    """Each way gives the times of its results. A median of their gaps would hide the stalls of a pipeline."""
+    print(f"| {title} | ms | Frames a second | Each round |\n|---|---|---|---|")
+    rounds = 1000 * np.array([[np.diff(way()[WARM_UP_RUNS:]).mean() for way in ways.values()] for _ in range(_ROUNDS)])
     for name, times in zip(ways, rounds.T, strict=True):
         print(f"| {name} | {np.median(times):.3f} | {1000 / np.median(times):.0f} | {times.round(2)} |", flush=True)
 
@@ -156,28 +156,34 @@ def _time_video(built: dict[str, Path], frames: list[RgbImage], video: Path) -> 
         write_video(
             video, ((n, Image.fromarray(np.roll(frames[0], 3 * n, 1))) for n in range(_VIDEO_FRAMES)), Fraction(30)
         )
-    print("| Video | Decoder alone, frames a second | `recipe run` |\n|---|---|---|")
-    for side in (each for each in ("frame", "nv12") if each in built):
-        with recipe_engine.load(built[side]) as model:
-            (feed,) = model.info.inputs
-        decoded = _mean_ms(
-            lambda _, feed=feed: (pixels_of(*each, video, feed) for each in decoded_frames(video)), frames
-        )
+
+    def run(engine: Path) -> list[float]:
         stamps: list[float] = []
-        recipe_engine.run(built[side], video, on_prediction=lambda _, stamps=stamps: stamps.append(time.perf_counter()))
-        print(f"| {side} | {1000 / decoded:.0f} | {1 / np.mean(np.diff(stamps[WARM_UP_RUNS:])):.0f} |", flush=True)
+        recipe_engine.run(engine, video, on_prediction=lambda _: stamps.append(time.perf_counter()))
+        return stamps
+
+    ways = {
+        "The decoder alone": partial(_stamps, lambda: decoded_frames(video)),
+        "The decoder and its conversion to RGB": partial(
+            _stamps, lambda: (pixels_of(*each, video) for each in decoded_frames(video))
+        ),
+    }
+    ways |= {f"`recipe run`, {side}": partial(run, built[side]) for side in ("frame", "nv12") if side in built}
+    _print_rounds("Video", ways)
 
 
 def build_chain(export: Path, reid: Path, work: Path) -> None:
     settings = {"target": TARGET, "precision": "fp16", "verify": False, "build": False}
-    crop = {"pixels": "imagenet", "task": "embedding", "fit": "stretch"}
-    second = recipe_engine.apply(None, reid, output=work / "reid.onnx", batch=PEOPLE, parameters=crop, **settings)
-    few = {"max_detections": PEOPLE}
-    first = recipe_engine.apply(None, export, output=work / "few.onnx", frame=FRAME, parameters=few, **settings)
-    chained = recipe_engine.chain(first.model, second.model, work / "chained.onnx").model
-    for model in (second.model, chained):
+    first, second, chained = (work / f"{name}.onnx" for name in ("few", "reid", "chained"))
+    if not chained.exists():
+        crop = {"pixels": "imagenet", "task": "embedding", "fit": "stretch"}
+        recipe_engine.apply(None, reid, output=second, batch=PEOPLE, parameters=crop, **settings)
+        recipe_engine.apply(None, export, output=first, frame=FRAME, parameters={"max_detections": PEOPLE}, **settings)
+        recipe_engine.chain(first, second, chained)
+    for model in (second, chained):
         if not model.with_suffix(".engine").exists():
-            recipe_engine.build(model, timing_cache=work / "raw.cache", **OPTIONS)
+            built = recipe_engine.build(model, timing_cache=work / "raw.cache", **OPTIONS)
+            print(f"built {built.engine.name} in {built.seconds:.0f} s", flush=True)
 
 
 def _time_chain(work: Path, frames: list[RgbImage]) -> None:
@@ -191,7 +197,7 @@ def _time_chain(work: Path, frames: list[RgbImage]) -> None:
 
     with recipe_engine.load(work / "chained.engine") as ours:
         ways = {"Two engines, with OpenCV's crops": lambda frames: map(usual, frames), "`recipe chain`": ours.predict}
-        _print_rounds(ways, frames)
+        _time_on_frames("Frame to embeddings", ways, frames)
 
 
 def _frames(photos: Path) -> list[RgbImage]:
