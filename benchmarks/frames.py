@@ -25,7 +25,7 @@ from recipe_engine.graph.exporting import export_model
 from recipe_engine.graph.files.models import load_model, save_model
 from recipe_engine.graph.importing import import_model
 from recipe_engine.images.loading import RgbImage, find_images, load_image
-from recipe_engine.images.video import decoded_frames, pixels_of, write_video
+from recipe_engine.images.video import decoded_frames, write_video
 from recipe_engine.metadata import inner_info, read_info
 from recipe_engine.runtime.engine import Engine
 from recipe_engine.runtime.session import WARM_UP_RUNS
@@ -162,12 +162,7 @@ def _time_video(built: dict[str, Path], frames: list[RgbImage], video: Path) -> 
         recipe_engine.run(engine, video, on_prediction=lambda _: stamps.append(time.perf_counter()))
         return stamps
 
-    ways = {
-        "The decoder alone": partial(_stamps, lambda: decoded_frames(video)),
-        "The decoder and its conversion to RGB": partial(
-            _stamps, lambda: (pixels_of(*each, video) for each in decoded_frames(video))
-        ),
-    }
+    ways = {"The decoder alone": partial(_stamps, decoded_frames, video)}
     ways |= {f"`recipe run`, {side}": partial(run, built[side]) for side in ("frame", "nv12") if side in built}
     _print_rounds("Video", ways)
 

@@ -12,6 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 
 from recipe_engine.errors import InputError
 from recipe_engine.images.loading import RgbImage
@@ -21,6 +22,7 @@ from recipe_engine.metadata import Feed
 
 _AHEAD = 4  # frames of a recording that wait for the engine
 _CONVERTERS = 3  # threads, so that the decoder does not wait for the conversion of colours
+_LARGE_BLOCK = 31 << 20  # bytes; glibc takes no notice of one over 32 MiB
 _POLL, _RETRY = 0.1, 0.5  # seconds
 
 
@@ -42,6 +44,8 @@ class Watcher:
 
     def __iter__(self) -> Iterator[tuple[int, RgbImage]]:
         """Each frame with its number, which counts the dropped ones too."""
+        # Once glibc has freed a block this large, it reuses smaller ones. Else each frame faults in new pages.
+        np.empty(_LARGE_BLOCK, np.uint8)
         thread = threading.Thread(target=self._decode, daemon=True)
         thread.start()
         try:
