@@ -18,6 +18,7 @@ from recipe_engine.runtime.worker import Worker
 
 SCORE, IOU, MOST = 0.25, 0.7, 300  # Ultralytics' defaults, and so the recipe's
 _THREADS = 3  # one each can be preprocessing, waiting for the GPU and in NMS
+_PINNED: list[np.ndarray] = []  # never freed, since CUDA refuses a copy from a new array that overlaps a pinned one
 
 
 class RawEngine:
@@ -30,8 +31,9 @@ class RawEngine:
         self.input, self.output = (np.empty(loaded[kind][0].shape, np.float32) for kind in ("inputs", "outputs"))
         self.output_name, self.context = loaded["outputs"][0].name, primary_context()
         (self.address,) = self.session.bind({loaded["inputs"][0].name: self.input}).values()
-        self.device.pin(self.input)
-        self.device.pin(self.output)
+        for array in (self.input, self.output):
+            self.device.pin(array)
+            _PINNED.append(array)
 
     def infer(self) -> np.ndarray:
         with borrowed_context(self.context):
