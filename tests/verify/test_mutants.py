@@ -25,8 +25,13 @@ def test_no_wrong_mutant_of_any_recipe_passes():
         assert_none_passes(case, TARGETS[1 + index % 2], 4)
 
 
-def test_damage_that_shows_only_on_a_box_that_stands_alone_fails():
-    subject = Subject(next(cases(["centerface"])), "7.1", IMAGES)
+@pytest.mark.parametrize(
+    ("recipe", "name", "op"),
+    [("centerface", "detect/Ceil_1", "Sigmoid"), ("centernet_heads", "detect/ReduceMax", "ReduceMean")],
+    ids=["a box that stands alone", "a box whose other classes score low"],
+)
+def test_damage_that_only_a_synthetic_case_shows_fails(recipe, name, op):
+    subject = Subject(next(cases([recipe])), "7.1", IMAGES)
     mutant = onnx.ModelProto.FromString(subject.model.SerializeToString())
-    next(node for node in mutant.graph.node if node.name == "detect/Ceil_1").op_type = "Sigmoid"
+    next(node for node in mutant.graph.node if node.name == name).op_type = op
     assert subject.is_wrong(mutant) and not subject.passes(mutant)

@@ -29,6 +29,7 @@ class SyntheticCase:
     def raw_scores(self, cut: Cut, activation: str) -> Array:
         shape = cut.score_shape
         values = np.full(shape, -1.0 if activation == "none" else _SILENT_LOGIT, np.float32)
+        values[self.rows] *= 4  # so that a box's best class makes it stand out, and not the mean of its classes
         if activation == "softmax":
             values[:, -1 if cut.background_last else 0] = 0
         chosen = self.scores if activation == "none" else np.log(self.scores / (1 - self.scores))
