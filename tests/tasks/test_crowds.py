@@ -119,6 +119,19 @@ def test_the_host_finishes_masks_keypoints_and_angles_as_the_graph_would(convert
         np.testing.assert_allclose(outputs[1][output], expected, atol=1e-3, err_msg=output)
 
 
+@pytest.mark.parametrize("settings", [{"frame": (320, 240)}, {"batch": "1:1:2"}])
+def test_masks_are_the_same_without_the_second_pass(convert, tmp_path, settings):
+    source, parameters = yolos.source_of("v8_seg", tmp_path), {"max_detections": 20, "score_threshold": 0.1}
+    result = convert(source, input_shape="1x3x256x256", parameters=parameters, **settings)
+    model, (feed,) = onnx.load(result.model), result.info.inputs
+    built = task_of(result.info).as_run(model, result.info, "engine")
+    feeds = {feed.name: to_input(photos()[0], feed)[None]}
+    expected, found = CpuModel(model).run(feeds), CpuModel(built).run(feeds)
+    assert len(built.graph.node) < len(model.graph.node) and expected["num_detections"] > 2
+    for output, values in expected.items():
+        np.testing.assert_allclose(found[output], values, atol=1e-5, err_msg=output)
+
+
 @pytest.mark.parametrize(
     ("name", "limit"), [("mask_rcnn_dynamo", {"candidates": 2}), ("faster_rcnn_legacy", {"proposal_rounds": 1})]
 )
