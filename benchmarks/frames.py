@@ -31,6 +31,7 @@ from recipe_engine.runtime.engine import Engine
 from recipe_engine.runtime.session import WARM_UP_RUNS
 from recipe_engine.standalone.detections import DETECTOR_OUTPUTS
 from recipe_engine.standalone.preprocessing import to_input
+from recipe_engine.standalone.tolerances import FP16, measure
 from recipe_engine.verbs.graph_passes import replace_outputs
 
 FRAME = (1920, 1080)
@@ -202,6 +203,26 @@ def _frames(photos: Path) -> list[RgbImage]:
 def verify_all(export: Path, work: Path, photos: Path) -> None:
     for side in (each for each in ("ours", "frame", "nv12", "chained") if (work / f"{each}.engine").exists()):
         _print_verdict(side, export if side == "ours" else work / f"{side}.onnx", work / f"{side}.engine", photos)
+    if (work / "chained.engine").exists():
+        _verify_against_two_engines(work, _frames(photos))
+
+
+def _verify_against_two_engines(work: Path, frames: list[RgbImage]) -> None:
+    """The error against another box's embedding shows that the comparison can tell crops apart."""
+    embed, (feed,) = Embedder(work / "reid.engine"), read_info(load_model(work / "reid.onnx")).inputs
+    with recipe_engine.load(work / "chained.engine") as ours:
+        found = [ours(frame).detections for frame in frames]
+    boxes = (np.floor(each.boxes + 0.5) for each in found)
+    expected = np.vstack([embed(*given, feed).copy() for given in zip(frames, boxes, strict=True)])
+    embeddings = np.vstack([each.embeddings for each in found])
+    result = measure(expected, embeddings, FP16, len(expected))
+    others = [measure(*pair, FP16).rms_error for pair in zip(expected[1:], embeddings, strict=False)]
+    print(
+        f"chained, against OpenCV's crops and the ReID engine: {'FAILED: ' + result.fault if result.fault else 'ok'}; "
+        f"{len(expected)} embeddings, with an RMS error of up to {result.rms_error:.2g}, "
+        f"and of {min(others):.2g} or more against the next box's",
+        flush=True,
+    )
 
 
 def _print_verdict(side: str, source: Path, engine: Path, photos: Path) -> None:

@@ -10,6 +10,7 @@ from .detections import (
     output_names,
     read_detections,
 )
+from .extras import CHAINED, have_one_crop
 from .image_extras import in_image
 from .matching import Candidates, DetectionMatcher
 from .preprocessing import ImageTransform
@@ -51,5 +52,8 @@ def judge(
         else:
             is_vacuous = not len(comparison.matched) and not comparison.agrees
             verdicts.append((matched >= tolerance.share * total and not is_vacuous, str(comparison)))
+        if any(name in found.extras for name in CHAINED):
+            count = have_one_crop(comparison.matched, comparison.partners, rules).sum()
+            verdicts.append((True, f"the second network is checked only on the {count} boxes with the expected crop"))
     # Scores at the threshold make the count of candidates differ, and it is no result.
     return verdicts, [*output_names(rules), CANDIDATE_COUNT]

@@ -116,9 +116,13 @@ def crop_windows(boxes: Any, rules: Any) -> Any:
     return np.hstack([starts, np.clip(corners[:, 2:], starts + 1, size)]).astype(int)
 
 
+def have_one_crop(first: Any, second: Any, rules: Any) -> Any:
+    return (crop_windows(first.boxes, rules) == crop_windows(second.boxes, rules)).all(1)
+
+
 def _chained_agree(expected: Any, found: Any, rules: Any, tolerance: Tolerance) -> Any:
     """A box that rounds to other pixels has another crop, so its values are not compared."""
     name, kind = ("embeddings", "") if rules.embeddings else ("attributes", "probability")
-    is_other = (crop_windows(expected.boxes, rules) != crop_windows(found.boxes, rules)).any(1)
     rows = zip(expected.extras[name], found.extras[name])
-    return is_other | np.array([not measure(wanted, got, tolerance, kind=kind).fault for wanted, got in rows], bool)
+    agree = np.array([not measure(wanted, got, tolerance, kind=kind).fault for wanted, got in rows], bool)
+    return agree | ~have_one_crop(expected, found, rules)

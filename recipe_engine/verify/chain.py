@@ -12,18 +12,17 @@ import numpy as np
 import onnx
 from onnxruntime import __version__ as version
 
-from recipe_engine.graph.edit import all_tensors
 from recipe_engine.graph.element_types import makes_fp16
-from recipe_engine.graph.exporting import export_region, reopen
 from recipe_engine.graph.ir import Array
 from recipe_engine.graph.qdq import is_quantized
 from recipe_engine.metadata import Feed, ModelInfo
 from recipe_engine.runtime.cpu import CpuModel
 from recipe_engine.standalone.classifier import probabilities
-from recipe_engine.standalone.detections import DETECTOR_OUTPUTS, extent, layout_faults, output_names
+from recipe_engine.standalone.detections import extent, layout_faults, output_names
 from recipe_engine.standalone.extras import crop_windows
 from recipe_engine.standalone.preprocessing import image_size, to_input, transform_for
 from recipe_engine.standalone.tolerances import FP16, FP32, INT8, measure
+from recipe_engine.tasks.detection.chained import BOXES, COUNT, after_the_detector
 from recipe_engine.tasks.judging import Arrays
 from recipe_engine.verdict import Verification
 from recipe_engine.verify.frame import as_rgb
@@ -68,18 +67,12 @@ class ChainComparison:
 
     def _compare_synthetic_boxes(self, feeds: Arrays, shape: tuple[int, ...]) -> None:
         """The detector may find nothing in the images, and seldom finds the boxes that are hard to crop."""
-        model = reopen(self.model, pinned=[self.crops])
-        tensors = {tensor.name: tensor for tensor in all_tensors(model)}
-        count, boxes = DETECTOR_OUTPUTS[:2]
-        starts, ends = (
-            [tensors[name] for name in names] for names in ([*feeds, count, boxes], [self.output, self.crops])
-        )
-        tail, rows = CpuModel(export_region(model, starts, ends)), shape[0] * shape[1]
+        tail, rows = after_the_detector(self.model, [self.output, self.crops]), shape[0] * shape[1]
         total = -(-2 * len(_HARD_BOXES) // rows) * rows
         shares = np.sort(np.random.default_rng(0).random((total, 2, 2)), 1).reshape(-1, 4)
         shares[: len(_HARD_BOXES)] = np.array(_HARD_BOXES)
         for each in (shares * extent(self.rules, *image_size(self.info.inputs[0])[::-1])).reshape(-1, *shape):
-            given = {**feeds, boxes: each.astype(np.float32), count: np.full((shape[0], 1), shape[1], np.int32)}
+            given = {**feeds, BOXES: each.astype(np.float32), COUNT: np.full((shape[0], 1), shape[1], np.int32)}
             self.report.synthetic_detections += self._compare({**given, **tail.run(given)})
             self.report.scenes += 1
 

@@ -128,7 +128,8 @@ def test_a_chained_model_runs_verifies_and_bundles_like_any_other(fake, parts, t
     folder = recipe_engine.bundle(model, tmp_path / "b", images=IMAGE).folder
     assert "onnx-file=" not in (config := (folder / "deepstream/config_infer.txt").read_text())
     assert "output-tensor-meta=1" in config and on_board("sh", folder / "build.sh").returncode == 0
-    assert "self-check passed" in infer(folder, "--check").stdout
+    said = infer(folder, "--check").stdout
+    assert "self-check passed" in said and "the second network is checked only on the" in said
     served = [each["embedding"] for each in triton_client(folder, IMAGE)["detections"]]
     assert np.shape(served) == found.embeddings.shape
 
@@ -144,6 +145,22 @@ def test_verifying_a_chained_model_sees_wrong_embeddings(parts, tmp_path, family
     weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights) * np.float32(1.01), weights.name))
     onnx.save(model, tmp_path / "damaged.onnx")
     assert "embeddings" in recipe_engine.compare(path, tmp_path / "damaged.onnx").failures[0]
+
+
+@pytest.mark.parametrize("gain", [1, 1.05])
+def test_embeddings_are_verified_where_each_box_has_another_crop_than_the_sources(parts, tmp_path, gain):
+    path = recipe_engine.chain(*parts()).model
+    model = onnx.load(path)
+    (weights,) = (each for each in model.graph.initializer if each.name == "second/w")
+    weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights) * np.float32(gain), weights.name))
+    ((place, node),) = (each for each in enumerate(model.graph.node) if "detection_boxes" in each[1].output)
+    node.output[0] = "exact"
+    model.graph.initializer.append(numpy_helper.from_array(np.float32([1, 1, 1.005, 1.005]), "drift"))
+    model.graph.node.insert(place + 1, onnx.helper.make_node("Mul", ["exact", "drift"], ["detection_boxes"]))
+    onnx.save(model, tmp_path / "moved.onnx")
+    report = recipe_engine.compare(path, tmp_path / "moved.onnx", images=IMAGE, precision="fp16")
+    assert report.matched_share == 1
+    assert ["detection_embeddings" in each for each in report.failures] == [True] * (gain != 1)
 
 
 @pytest.mark.slow

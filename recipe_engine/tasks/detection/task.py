@@ -31,6 +31,7 @@ from recipe_engine.tasks.base import Inference, Route, Task
 from recipe_engine.tasks.detected import DetectedObjects
 from recipe_engine.tasks.detection.agreement import DetectionAgreement
 from recipe_engine.tasks.detection.budgets import candidate_limit
+from recipe_engine.tasks.detection.chained import ChainedJudge
 from recipe_engine.tasks.detection.class_scores import boxes_per_class, top_k_per_class
 from recipe_engine.tasks.detection.cut import cut_of
 from recipe_engine.tasks.detection.description import detect
@@ -156,6 +157,9 @@ class DetectionTask(Task):
         if self.cut is None:
             advice = "put the engine's .json file beside it, or convert the source again with `recipe apply`"
             raise InputError("the metadata does not say how this detector was cut from its source", help=advice)
+        if self.rules.is_chained:
+            alone = DetectionTask(replace(self.info, detection=replace(self.rules, embeddings=None, attributes=None)))
+            return ChainedJudge(alone.judge(setting), self.rules, self.info.inputs[0].name, setting)
         return (TwoStageJudge if self.cut.source_stages else DetectionJudge)(self.info, self.cut, setting)
 
     def departures_from(self, pinned: Sequence[Mapping[str, Any]], outputs: Arrays, tolerance: Tolerance) -> list[str]:

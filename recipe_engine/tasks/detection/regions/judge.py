@@ -28,7 +28,7 @@ _TIED_PROPOSALS = 0.02  # the share that may differ, where rounding decides a ra
 class TwoStageJudge(DetectionJudge):
     def __init__(self, info: ModelInfo, cut: Cut, setting: Setting) -> None:
         assert info.detection
-        plain = replace(info.detection, keypoints=None, masks=None, embeddings=None, attributes=None)
+        plain = replace(info.detection, keypoints=None, masks=None)
         plain.input_size = cut.source_rules.input_size
         super().__init__(replace(info, detection=plain), cut, setting)
         self.whole_rules = info.detection
