@@ -15,7 +15,7 @@ from typing import Any
 
 from recipe_engine.errors import BuildError
 from recipe_engine.notes import Progress
-from recipe_engine.runtime.messages import receive, send
+from recipe_engine.runtime.messages import polled, receive, send
 from recipe_engine.targets.explain import explain_log
 
 _SHOWN_LINES = 12
@@ -31,6 +31,8 @@ class Child:
         pipe = subprocess.PIPE
         command = [sys.executable, "-c", _START, *map(str, sys.path)]
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+        assert self._process.stdout
+        self._replies = polled(self._process.stdout)
         self._log: deque[str] = deque(maxlen=2000)
         self._unanswered: deque[list[Any]] = deque()  # for each request, where its result goes
         self._lock = threading.Lock()
@@ -56,7 +58,7 @@ class Child:
         self._process.wait()
         if self._log_reader is not threading.current_thread() and not sys.is_finalizing():
             self._log_reader.join(timeout=2)
-        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+        for pipe in filter(None, (self._process.stdin, self._replies, self._process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
 
@@ -106,10 +108,9 @@ class Child:
 
     def _next_reply(self, progress: Progress) -> tuple[str, Any]:
         """Read in the caller's own thread, since waking another would double the time of a round trip."""
-        assert self._process.stdout
         while True:
             try:
-                kind, value = receive(self._process.stdout)
+                kind, value = receive(self._replies)
             except (EOFError, ValueError, pickle.UnpicklingError):
                 return "ended", None
             if kind == "progress":

@@ -27,7 +27,7 @@ from recipe_engine.runtime.builder import (
 from recipe_engine.runtime.device import Device, gpu_problem
 from recipe_engine.runtime.exchange import Arrangement
 from recipe_engine.runtime.gpu_arrays import GpuArray
-from recipe_engine.runtime.messages import receive, send
+from recipe_engine.runtime.messages import polled, receive, send
 from recipe_engine.runtime.pipeline import Pipeline
 from recipe_engine.runtime.rows import Rows
 from recipe_engine.runtime.session import Session
@@ -132,7 +132,7 @@ class Worker:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl-C, and ends this process
     warnings.simplefilter("ignore", DeprecationWarning)
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = polled(sys.stdin.buffer), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # TensorRT logs to both
     lock, is_busy = threading.Lock(), False
 
@@ -154,7 +154,7 @@ def main() -> None:
     worker = Worker(lambda message: reply("progress", message))
     while True:
         try:
-            method, arguments = receive(sys.stdin.buffer)
+            method, arguments = receive(requests)
         except (EOFError, pickle.UnpicklingError):
             os._exit(0)
         is_busy = True
