@@ -10,7 +10,8 @@ import onnx
 
 from recipe_engine.graph.element_types import element_types
 
-_COMPARISONS = {"Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal"}
+# These may give no float, and would still round their inputs to FP16.
+_READ_FLOATS = {"Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal", "Cast", "ArgMax", "ArgMin"}
 _UNSPELLABLE = re.compile(r"^$|[,'\n\r]")
 
 
@@ -23,7 +24,7 @@ def layer_options(model: onnx.ModelProto, held: Collection[str], has_wildcards: 
             continue
         is_plugin = node.domain not in ("", "ai.onnx")
         gives_float = [name in floats for name in node.output]
-        if floats.intersection(node.input) and (any(gives_float) or node.op_type in _COMPARISONS or is_plugin):
+        if floats.intersection(node.input) and (any(gives_float) or node.op_type in _READ_FLOATS or is_plugin):
             computing[node.name] = "fp32"
         if all(gives_float):
             giving[node.name] = "fp32"

@@ -298,7 +298,7 @@ def keep_fp32(trt: Any, network: Any, marks: "dict[str, list[str]]") -> "list[st
 
 
 def _float_parts(trt: Any, layer: Any) -> "tuple[bool, list[Any]]":
-    """Whether the layer computes in floats, and its outputs' types if any is a float.
+    """Whether the layer computes in floats, and the types to give its outputs.
 
     Integer outputs are named too: left open, they take the layer's precision, and a plugin then has no format.
     """
@@ -308,10 +308,10 @@ def _float_parts(trt: Any, layer: Any) -> "tuple[bool, list[Any]]":
         return False, []
     gives_float = any(tensor.dtype == trt.float32 for tensor in outputs)
     takes_float = any(tensor.dtype == trt.float32 for tensor in _inputs(layer))
-    types = [tensor.dtype for tensor in outputs] if gives_float else []
-    if kind in ("IDENTITY", "CAST"):
-        return takes_float and gives_float, types
-    return gives_float or (takes_float and kind == "ELEMENTWISE"), types
+    types = [tensor.dtype for tensor in outputs]
+    if kind in ("IDENTITY", "CAST"):  # left open, a Cast to integers may round its input to FP16 first
+        return takes_float, types if takes_float or gives_float else []
+    return gives_float or (takes_float and kind == "ELEMENTWISE"), types if gives_float else []
 
 
 def _inputs(layer: Any) -> "list[Any]":

@@ -56,3 +56,10 @@ def test_a_wildcard_takes_no_node_that_is_not_held_and_no_integer_layer():
     model = make_model(text, make_info(precision="fp16", fp32_nodes=held))
     words = trtexec_words(model, make_plan(model, resolve_target("10.3")), "m.onnx", "m.engine")
     assert words[-1] == "--layerOutputTypes=a/one:fp32,a/two:fp32,c/one:fp32,c/two:fp32,b*:fp32"
+
+
+def test_a_cast_to_integers_is_held_and_keeps_its_type():
+    text = "g (float[2,4] x) => (int32[2,4] y) { [places] p = Exp(x)  [whole] y = Cast<to = 6>(p) }"
+    model = make_model(text, make_info(precision="fp16", fp32_nodes=["places", "whole"]))
+    words = trtexec_words(model, make_plan(model, resolve_target("8.5")), "m.onnx", "m.engine")
+    assert words[-2:] == ["--layerPrecisions=places:fp32,whole:fp32", "--layerOutputTypes=places:fp32"]

@@ -176,7 +176,7 @@ def test_every_row_of_the_table_is_a_flag_and_is_known_to_trtexec_and_the_builde
 def test_trtexec_keeps_marked_float_layers_in_fp32_or_says_that_it_cannot():
     info = make_info(precision="fp16", fp32_nodes=["shift", "pick"])
     assert line("8.5", info).endswith(
-        "--precisionConstraints=obey --layerPrecisions=shift:fp32 --layerOutputTypes=shift:fp32"
+        "--precisionConstraints=obey --layerPrecisions=shift:fp32,pick:fp32 --layerOutputTypes=shift:fp32"
     )
     assert "Precision" not in line("8.2", info)
     model = make_model(RANGED, info)

@@ -9,7 +9,7 @@ from recipe_engine.targets.releases import resolve_target
 from .support import make_info, make_model
 
 GRAPH = """
-g (float[2,4] x) => (float[2,2] top, int64[2,2] index, bool[2,4] above, float[2,2] ranks)
+g (float[2,4] x) => (float[2,2] top, int64[2,2] index, bool[2,4] above, float[2,2] ranks, int32[2,4] whole)
 <float gain = {3.0}, float[4] anchors = {1.0, 2.0, 3.0, 4.0}, float low = {0.0}, float high = {9.0}, int64[1] k = {2}> {
     [head] a = Mul(x, gain)
     [decode] b = Add(a, anchors)
@@ -18,6 +18,7 @@ g (float[2,4] x) => (float[2,2] top, int64[2,2] index, bool[2,4] above, float[2,
     [select] top, index = TopK(c, k)
     [twice] doubled = Add(index, index)
     [retype] ranks = Cast<to = 1>(doubled)
+    [count] whole = Cast<to = 6>(c)
 }"""
 
 
@@ -35,7 +36,7 @@ class Recorder:
 
 
 def test_marked_nodes_are_held_with_their_helpers_and_constants_and_nothing_else():
-    marked = ["decode", "clip", "compare", "select", "twice", "retype"]
+    marked = ["decode", "clip", "compare", "select", "twice", "retype", "count"]
     model = make_model(GRAPH, make_info(precision="fp16", fp32_nodes=marked))
     logger = trt.Logger()
     builder = trt.Builder(logger)
@@ -50,15 +51,14 @@ def test_marked_nodes_are_held_with_their_helpers_and_constants_and_nothing_else
     named = {layer.name: layer for layer in layers}
     head = list(named).index("head")
     after_head = {layer.name for layer in layers[head + 1 :] if layer.get_output(0).dtype == trt.float32}
-    assert set(held) == after_head | {"compare"}
+    assert set(held) == after_head | {"compare", "count"}
     assert {"anchors", "decode", "select"} < set(held)
     assert set(held) - {"anchors", *marked}, "the parser's helper layers"
-    constraints = {
-        name: (named[name].precision, named[name].typed) for name in ("compare", "select", "twice", "retype")
-    }
+    constraints = {name: (named[name].precision, named[name].typed) for name in marked[2:]}
     assert constraints == {
         "compare": (trt.float32, []),
         "select": (trt.float32, [trt.float32, named["select"].get_output(1).dtype]),
         "twice": (None, []),
         "retype": (None, [trt.float32]),
+        "count": (trt.float32, [trt.int32]),
     }
