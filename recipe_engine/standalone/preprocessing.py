@@ -131,7 +131,7 @@ def fit_image(image: Any, feed: Any) -> Any:
     # Only what lands in or near the input is resized, so that cropping a long strip needs little memory.
     low, high = np.maximum(offset, -size), np.minimum(offset + transform.resized_size, 2 * size)
     window = np.clip(transform.to_image([low, high]).round(6), 0, transform.image_size).ravel().tolist()
-    pixels = resize(image, window, (high - low).tolist(), feed.interpolation)
+    pixels = resize(_packed(image), window, (high - low).tolist(), feed.interpolation)
     if feed.fit == "tile" or (transform.is_letterbox and feed.fit == "stretch"):
         pixels = pixels[: size[1], : size[0]]
         pixels = np.pad(pixels, [(0, size[1] - len(pixels)), (0, size[0] - pixels.shape[1]), (0, 0)], "symmetric")
@@ -160,6 +160,15 @@ def resize(image: Any, window: "list[float]", size: "list[int]", interpolation: 
     return np.asarray(Image.fromarray(image).resize((size[0], size[1]), method, box))
 
 
+def _packed(image: Any) -> Any:
+    """NumPy is very slow to copy a view with reversed channels, such as `frame[..., ::-1]`."""
+    if image.strides[2] >= 0:
+        return image
+    import cv2
+
+    return cv2.cvtColor(image[..., ::-1], cv2.COLOR_BGR2RGB)
+
+
 def takes_plain_pixels(feed: Any) -> bool:
     is_unscaled = feed.scale == 1 and not any(feed.mean) and all(each == 1 for each in feed.std)
     return is_unscaled and "hwc" in feed.layout and feed.colours != "grey"
@@ -176,7 +185,7 @@ def to_input(image: Any, feed: Any, out: Any = None) -> Any:
     if takes_plain_pixels(feed):
         fits = transform_for((image.shape[1], image.shape[0]), feed).changes_nothing
         pixels = image if fits else fit_image(image, feed)
-        return pixels[..., :: -1 if feed.colours == "bgr" else 1].astype(feed.dtype, copy=False)
+        return _packed(pixels[..., :: -1 if feed.colours == "bgr" else 1]).astype(feed.dtype, copy=False)
     import cv2
 
     planes = cv2.split(fit_image(image, feed))[:: -1 if feed.colours == "bgr" else 1]

@@ -44,6 +44,16 @@ def test_a_cubic_stretch_is_paddles(image):
     assert np.array_equal(fit_image(STORED[image], replace(FEED, interpolation="opencv_cubic")), expected)
 
 
+@pytest.mark.parametrize("colours", ["rgb", "bgr"])
+@pytest.mark.parametrize("feed", [LETTERBOX, Feed("x", "uint8", [1, *STORED["wide"].shape], "nhwc")])
+def test_a_view_of_opencvs_frame_is_fed_as_its_copy_is(feed, colours):
+    feed, with_alpha = replace(feed, colours=colours), cv2.cvtColor(STORED["wide"], cv2.COLOR_RGB2BGRA)
+    expected = to_input(STORED["wide"], feed)
+    for view in (with_alpha[..., :3].copy()[..., ::-1], with_alpha[..., 2::-1]):
+        assert np.array_equal(to_input(view, feed), expected)
+    assert expected.flags.c_contiguous and to_input(with_alpha[..., :3].copy()[..., ::-1], feed).flags.c_contiguous
+
+
 def test_a_stretched_image_is_what_it_was_before_there_were_other_fits():
     feed = replace(FEED, colours="bgr", scale=1 / 255, mean=[0.1, 0.2, 0.3], std=[0.5])
     pixels = np.asarray(Image.fromarray(STORED["wide"]).resize((32, 32), Image.Resampling.BILINEAR))[..., ::-1]
