@@ -51,6 +51,9 @@ class Verification:
         if message not in self.failures:
             self.failures.append(message)
 
+    def record_cosine(self, cosine: float) -> None:
+        self.lowest_cosine = min(cosine, 1.0 if self.lowest_cosine is None else self.lowest_cosine)
+
     def followed_by(self, rounded: Verification) -> Verification:
         """One report for this run in FP32, and a later one of the same model in a lower precision."""
         return replace(

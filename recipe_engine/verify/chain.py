@@ -109,6 +109,6 @@ class ChainComparison:
         expected = self.network.run(feeds)[self.read].reshape(batch, -1)[0].astype(np.float32)
         expected = probabilities(expected, classifier.activation) if classifier else expected
         result = measure(expected, found, self.tolerance, kind="probability" if classifier else "")
-        self.report.lowest_cosine = min(result.cosine, self.report.lowest_cosine or 1.0)
+        self.report.record_cosine(result.cosine)
         if result.fault:
             self.report.fail(f"`{self.output}` differs from the second network's own result, with {result.fault}")

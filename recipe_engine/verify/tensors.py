@@ -97,7 +97,7 @@ class TensorComparison:
         else:
             report.largest_rms_error = max(found.rms_error, report.largest_rms_error or 0.0)
         if not tolerance.is_exact and report.largest_error is None:
-            report.lowest_cosine = min(found.cosine, 1.0 if report.lowest_cosine is None else report.lowest_cosine)
+            report.record_cosine(found.cosine)
         if found.fault:
             report.fail(
                 f"{subject} has {found.fault}" + f", in {tolerance.precision.upper()}" * (not tolerance.is_exact)

@@ -50,7 +50,7 @@ class ChainedJudge(Judge):
         for image, name in enumerate(trial.names):
             for wanted, got in zip(expected[image], found[image, : counts.ravel()[image]], strict=False):
                 result = measure(wanted, got, trial.tolerance, kind=kind)
-                self.report.lowest_cosine = min(result.cosine, self.report.lowest_cosine or 1.0)
+                self.report.record_cosine(result.cosine)
                 self.faults[trial.tolerance].append(result.fault and f"on {name}, one has {result.fault}")
 
     def close(self) -> None:
